@@ -1,0 +1,1 @@
+"""The methods that LRSR-eLSR is compared with, one file each."""

@@ -1,0 +1,53 @@
+"""Checks of settings and training data, with messages that name the fault."""
+
+from collections.abc import Sequence
+from math import inf
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+
+def at_least(lowest: float, **settings: Any) -> None:
+    for name, value in settings.items():
+        if not (isinstance(value, Real) and lowest <= float(value) < inf):
+            raise ValueError(f"{name} must be a finite number, {lowest} or more; got {value!r}.")
+
+
+def positive(**settings: Any) -> None:
+    for name, value in settings.items():
+        if not (isinstance(value, Real) and 0 < float(value) < inf):
+            raise ValueError(f"{name} must be a finite number above 0; got {value!r}.")
+
+
+def counting(**settings: Any) -> None:
+    for name, value in settings.items():
+        if not (isinstance(value, Integral) and int(value) >= 1):
+            raise ValueError(f"{name} must be a whole number, 1 or more; got {value!r}.")
+
+
+def one_of(options: Sequence[Any], **settings: Any) -> None:
+    for name, value in settings.items():
+        if value not in options:
+            listed = ", ".join(map(repr, options))
+            raise ValueError(f"{name} must be one of {listed}; got {value!r}.")
+
+
+def training_data(estimator: Any, X: Any, y: Any) -> tuple[ndarray, ndarray]:
+    """Set ``classes_``; return X in its own numeric type, and each row's index in ``classes_``."""
+    X, y = validate_data(estimator, X, y)
+    check_classification_targets(y)
+    classes, indices = np.unique(y, return_inverse=True)
+    if len(classes) < 2:
+        raise ValueError(f"y holds one class ({classes[0]}); a classifier needs at least two.")
+    estimator.classes_ = classes
+    return X, indices
+
+
+def new_data(estimator: Any, X: Any) -> ndarray:
+    """X checked against what the fitted estimator was trained on."""
+    check_is_fitted(estimator)
+    return validate_data(estimator, X, reset=False)

@@ -1,0 +1,1 @@
+"""The notebooks' figures, one module a topic."""

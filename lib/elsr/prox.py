@@ -1,0 +1,73 @@
+"""Shrinkage and retargeting: the closed-form steps that the regression family shares.
+
+Samples are columns, as in the paper, and ``y`` holds each column's class, counted from 0.
+"""
+
+import numpy as np
+from numpy import ndarray
+
+
+def one_hot(y: ndarray) -> ndarray:
+    """The c×n matrix Y with a 1 at each column's class."""
+    return (np.arange(y.max() + 1)[:, None] == y).astype(float)
+
+
+def row_norms(U: ndarray) -> ndarray:
+    """The length of each row. Their sum is ‖U‖₂,₁."""
+    return np.sqrt(np.einsum("ij,ij->i", U, U))
+
+
+def shrinkage(lengths: ndarray, tau: float) -> ndarray:
+    """The factors max(1 − τ/length, 0) that shorten each length by τ."""
+    return np.maximum(lengths - tau, 0) / np.where(lengths > 0, lengths, 1)
+
+
+def shrink_entries(U: ndarray, tau: float) -> ndarray:
+    """The minimiser of ½‖E − U‖² + τ‖E‖₁: each entry moves τ towards zero."""
+    return U - np.clip(U, -tau, tau)
+
+
+def shrink_rows(U: ndarray, tau: float) -> ndarray:
+    """The minimiser of ½‖E − U‖² + τ‖E‖₂,₁: each row is shortened by τ."""
+    return shrinkage(row_norms(U), tau)[:, None] * U
+
+
+def shrink_singular_values(U: ndarray, tau: float) -> ndarray:
+    """The minimiser of ½‖E − U‖² + τ‖E‖∗: each singular value is lowered by τ.
+
+    The singular vectors come from the smaller Gram matrix, which costs far less than an SVD.
+    """
+    if U.shape[0] > U.shape[1]:
+        return shrink_singular_values(U.T, tau).T
+    if np.linalg.norm(U) <= tau:
+        return np.zeros_like(U)
+    squares, vectors = np.linalg.eigh(U @ U.T)
+    factors = shrinkage(np.sqrt(np.maximum(squares, 0)), tau)
+    vectors, factors = vectors[:, factors > 0], factors[factors > 0]
+    return np.linalg.multi_dot([vectors * factors, vectors.T, U])
+
+
+def retarget(S: ndarray, y: ndarray) -> ndarray:
+    """The nearest matrix to S in which each column's true class leads all others by 1."""
+    true = (y, np.arange(len(y)))
+    shortfalls = S + (1 - S[true])
+    shortfalls[true] = -np.inf
+    largest_first = np.sort(shortfalls, axis=0)[:0:-1]
+    # Raising the true class and lowering its m top rivals shares their shortfall m + 1 ways.
+    shares = np.cumsum(largest_first, axis=0) / np.arange(2, len(S) + 1)[:, None]
+    top = S[true] + np.maximum(shares.max(axis=0), 0)
+    H = np.minimum(S, top - 1)
+    H[true] = top
+    return H
+
+
+def retarget_top_rival(S: ndarray, y: ndarray) -> ndarray:
+    """Move only the true class and its top rival, each by half their shortfall from 1."""
+    columns = np.arange(len(y))
+    H = S.copy()
+    H[y, columns] = -np.inf
+    rival = H.argmax(axis=0)
+    half = np.maximum(S[rival, columns] + 1 - S[y, columns], 0) / 2
+    H[y, columns] = S[y, columns] + half
+    H[rival, columns] -= half
+    return H
