@@ -20,6 +20,15 @@ def _markdown(text: str, **kept: Any) -> None:
     display({"text/markdown": text, "text/plain": text}, raw=True, metadata={"elsr": kept})
 
 
+def as_text(name: object) -> str:
+    """A user's name for a class or a file, made inert for use in a Markdown sentence."""
+    # Each symbol in a span of its own, so that no formula typesetter pairs two dollar signs.
+    return "".join(
+        letter if letter.isalnum() or letter in " ,-" else f"<span>&#{ord(letter)};</span>"
+        for letter in str(name)
+    )
+
+
 def show_source(*functions: Callable[..., Any]) -> None:
     """Show the library's own code, so that no notebook keeps a second copy."""
     source = "\n\n".join(inspect.getsource(function) for function in functions)
