@@ -17,3 +17,10 @@ class Claim:
     rule: str
     figure: str
     verdict: str
+
+
+LIMITS = (
+    "These verdicts have limits. Our copy of the paper has no equations or tables, so LRSR-eLSR is "
+    "rebuilt from its prose and no figure here is the paper's. Three baselines (SALPL, CDPL-style "
+    "and LIS_StLSR) are rebuilt from descriptions. Our LFW crop may differ from the paper's."
+)

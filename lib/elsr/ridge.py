@@ -73,9 +73,11 @@ _shared: ContextVar[SharedFactorisations | None] = ContextVar("shared", default=
 
 
 @contextmanager
-def shared_factorisations() -> Iterator[SharedFactorisations]:
+def shared_factorisations(
+    earlier: SharedFactorisations | None = None,
+) -> Iterator[SharedFactorisations]:
     """Within this block, fits to equal data use one factorisation."""
-    shared = SharedFactorisations()
+    shared = earlier or SharedFactorisations()
     token = _shared.set(shared)
     try:
         yield shared
