@@ -1,0 +1,54 @@
+# The first four targets are for everyone. Each sets up .venv if it has to.
+#   make report     run the notebooks and write reports/local/index.html
+#   make test       the unit tests, and strict nbval on every notebook
+#   make lab        JupyterLab on the notebooks
+#   make bench      the speed table
+#   make lint       ruff and mypy
+#   make notebooks  rebuild each .ipynb from its .py; ONLY=05 picks one
+# ARGS goes to the first four, as in: make report ARGS="--only 2 -p lam 1"
+
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --constraint constraints.txt
+ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
+
+.PHONY: report test lab bench lint notebooks
+
+report: .venv/installed
+	$(BIN)/elsr report $(ARGS)
+
+# The cells of a notebook share a kernel, so a file's tests stay on one worker.
+test: .venv/installed-dev
+	$(ONE_THREAD) $(BIN)/python -m pytest --nbval -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+lab: .venv/installed
+	$(BIN)/elsr lab $(ARGS)
+
+bench: .venv/installed
+	$(BIN)/python tests/benchmarks/run.py $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check lib tests notebooks
+	$(BIN)/ruff format --check lib tests notebooks
+	$(BIN)/mypy
+
+notebooks: .venv/installed
+	set -e; for script in notebooks/$(ONLY)*.py; do \
+	    $(BIN)/jupytext --to ipynb --update $$script; \
+	    $(ONE_THREAD) $(BIN)/python -m nbconvert --execute --inplace $${script%.py}.ipynb \
+	        --coalesce-streams --ClearMetadataPreprocessor.enabled=True \
+	        --ClearMetadataPreprocessor.clear_notebook_metadata=False \
+	        --ClearMetadataPreprocessor.preserve_cell_metadata_mask=tags; \
+	done
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --editable ".[dev]"
+	touch $@ .venv/installed
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("elsr needs Python 3.11 or newer; name one, as in: make PYTHON=python3.13")'
+	$(PYTHON) -m venv .venv
