@@ -52,10 +52,13 @@ def retarget(S: ndarray, y: ndarray) -> ndarray:
     true = (y, np.arange(len(y)))
     shortfalls = S + (1 - S[true])
     shortfalls[true] = -np.inf
-    largest_first = np.sort(shortfalls, axis=0)[:0:-1]
+    shortfalls.sort(axis=0)
     # Raising the true class and lowering its m top rivals shares their shortfall m + 1 ways.
-    shares = np.cumsum(largest_first, axis=0) / np.arange(2, len(S) + 1)[:, None]
-    top = S[true] + np.maximum(shares.max(axis=0), 0)
+    total, lift = np.zeros(len(y)), np.zeros(len(y))
+    for m in range(1, len(S)):
+        total += shortfalls[-m]
+        np.maximum(lift, total / (m + 1), out=lift)
+    top = S[true] + lift
     H = np.minimum(S, top - 1)
     H[true] = top
     return H
