@@ -1,0 +1,41 @@
+"""The settings that the study tries for each method that LRSR-eLSR is compared with.
+
+The ridge penalty matters most: at unit norm its best value runs from about 0.001 on Yale B to about
+3 on MNIST. Each full grid therefore sweeps it by half decades, with room at both ends. The other
+settings come from hold-out accuracy inside the training rows of splits seeded from 1000 up, which
+the study does not use.
+"""
+
+from elsr.baselines.dlsr import DLSR
+from elsr.baselines.fdlsr import FDLSR
+from elsr.baselines.ics_dlsr import ICSDLSR
+from elsr.baselines.lrdlsr import LRDLSR
+from elsr.baselines.lsr import LSR
+from elsr.baselines.relsr import ReLSR
+from elsr.baselines.sn_tsl import SNTSL
+from elsr.estimators.projection import ProjectionClassifier
+
+Setting = dict[str, float]
+
+_PENALTIES = (1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
+
+
+def _sweep(penalty: str, *others: Setting) -> list[Setting]:
+    """Twelve ridge penalties, which take the other settings in turn."""
+    turns = others or ({},)
+    return [{penalty: value, **turns[i % len(turns)]} for i, value in enumerate(_PENALTIES)]
+
+
+# Where two settings take turns, the first is the authors', so each grid holds their reference.
+RIVALS: dict[str, tuple[ProjectionClassifier, list[Setting]]] = {
+    "LSR": (LSR(), _sweep("beta")),
+    "DLSR": (DLSR(), _sweep("lam")),
+    "ReLSR": (ReLSR(), _sweep("beta")),
+    "ICSDLSR": (ICSDLSR(), _sweep("lambda_r", {"lambda_e": 0.2}, {"lambda_e": 1.0})),
+    "LRDLSR": (
+        LRDLSR(),
+        _sweep("lam", {"beta": 0.1, "gamma": 0.1}, {"beta": 0.01, "gamma": 0.01}),
+    ),
+    "FDLSR": (FDLSR(), _sweep("beta", {"alpha": 1.0}, {"alpha": 0.1})),
+    "SNTSL": (SNTSL(), _sweep("lam", {"beta": 1.0}, {"beta": 10.0})),
+}
