@@ -1,0 +1,98 @@
+"""`elsr study` and `elsr tables`. The heavy imports wait, so that --help is quick."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option, echo
+
+from elsr.options import Features, Labels, MaxGb, Resize, one_line_errors
+
+
+def _repeatable(metavar: str, help: str) -> Any:
+    return Option(metavar=metavar, help=f"{help} May be repeated.", show_default=False)
+
+
+def parse_grid(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError as error:
+        raise ValueError(
+            f'A grid is JSON, as in {{"C": [1, 10]}}; got {text} ({error}).'
+        ) from error
+
+
+def study(
+    out: Annotated[Path, Option(metavar="DIR", help="Where results.csv goes, or is resumed.")],
+    data: Annotated[
+        list[str] | None, _repeatable("NAME_OR_PATH", "A data set; without it, the paper's four.")
+    ] = None,
+    method: Annotated[
+        list[str] | None, _repeatable("NAME", "A built-in method or module:Class; without it, all.")
+    ] = None,
+    grid: Annotated[
+        list[str] | None, _repeatable("JSON", "The settings to try for a module:Class, in order.")
+    ] = None,
+    per_class: Annotated[list[int] | None, _repeatable("N", "Training samples a class.")] = None,
+    repeats: Annotated[int, Option(metavar="N", help="Splits at each size.")] = 10,
+    experiment: Annotated[
+        list[str] | None,
+        _repeatable(
+            "NAME",
+            "benchmark, curves, pairs, ablation or corruption; without it, all for the whole "
+            "paper, and the benchmark once --data or --method is given.",
+        ),
+    ] = None,
+    seed: Annotated[int, Option(metavar="N", help="The seed of the splits.")] = 0,
+    redo: Annotated[list[str] | None, _repeatable("METHOD", "Fit this method anew.")] = None,
+    jobs: Annotated[int, Option(metavar="N", help="Processes; -1 is one a core.")] = -1,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    export_splits: Annotated[
+        bool, Option("--export-splits", help="Fit nothing; write the splits for MATLAB.")
+    ] = False,
+    features: Features = None,
+    labels: Labels = None,
+    resize: Resize = None,
+    max_gb: MaxGb = 4.0,
+) -> None:
+    """Compare methods on seeded splits. Run it again to resume, or to add a method."""
+    from elsr.study import matlab
+    from elsr.study.plan import make_plan
+    from elsr.study.runner import run_plan
+
+    # A researcher's module is usually in the folder they stand in.
+    sys.path.append(os.getcwd())
+    reading = {"features": features, "labels": labels, "resize": resize, "max_gb": max_gb}
+    with one_line_errors():
+        grids = [parse_grid(text) for text in grid or []]
+        plan = make_plan(data, method, per_class, repeats, experiment, seed, redo, grids, **reading)
+        for dataset in plan.datasets:
+            for note in dataset.notes:
+                echo(f"{dataset.name}: {note}")
+        if export_splits:
+            for path in matlab.write_splits(plan, out):
+                echo(f"Wrote {path}")
+            return
+        results = run_plan(plan, out, jobs, scheduler, progress=True)
+        echo(f"{out / 'results.csv'} holds {len(results):,} fits. For tables: elsr tables {out}")
+        for name, failed in results.query("status == 'failed'").groupby("method"):
+            echo(f"{name}: {len(failed)} failed, as in {failed.message.iloc[0]}", err=True)
+
+
+def tables(
+    folder: Annotated[Path, Argument(help="A study's folder.", show_default=False)],
+    reference: Annotated[
+        str | None,
+        Option(metavar="METHOD", help="Take paired differences from this method, not LRSReLSR."),
+    ] = None,
+) -> None:
+    """Write a study's tables to FOLDER/tables, as CSV, Markdown and LaTeX."""
+    from elsr.study.export import export_tables
+
+    with one_line_errors():
+        count = export_tables(folder, reference)
+    echo(f"Wrote {count} tables to {folder / 'tables'}, each as .csv, .md and .tex.")

@@ -1,0 +1,72 @@
+"""From a study's rows to its tables. Accuracies are shares in the rows and percent here."""
+
+import json
+from dataclasses import dataclass
+from math import nan
+from typing import Any
+
+import pandas as pd
+from scipy import stats
+
+from elsr.study.store import TRIAL
+
+CELL = [column for column in TRIAL if column != "repeat"]
+
+
+def with_settings(results: pd.DataFrame) -> pd.DataFrame:
+    """The rows, with a column added for each parameter in their settings."""
+    return results.join(pd.DataFrame(map(json.loads, results.setting), results.index), rsuffix="_")
+
+
+def _order(setting: str) -> list[tuple[str, bool, Any]]:
+    return [
+        (name, False, value) if isinstance(value, int | float) else (name, True, str(value))
+        for name, value in json.loads(setting).items()
+    ]
+
+
+def _middle_of_best(rows: pd.DataFrame, groups: list[str], score: str) -> pd.DataFrame:
+    """Small hold-outs often tie. The middle of the tied settings favours neither end of a grid."""
+    places = {s: place for place, s in enumerate(sorted(set(rows.setting), key=_order))}
+    best = rows[rows[score] == rows.groupby(groups)[score].transform("max")]
+    best = best.sort_values("setting", key=lambda column: column.map(places))
+    tied = best.groupby(groups)
+    return best[tied.cumcount() == tied[score].transform("size") // 2].sort_values(groups)
+
+
+def validated(results: pd.DataFrame) -> pd.DataFrame:
+    """For each split and method, the row whose setting did best on that split's hold-out."""
+    return _middle_of_best(
+        results.query("status == 'ok'"), [*TRIAL, "method"], "validation_accuracy"
+    )
+
+
+def best_on_test(results: pd.DataFrame) -> pd.DataFrame:
+    """For each cell and method, the rows of the setting with the best mean test accuracy."""
+    rows, groups = results.query("status == 'ok'"), [*CELL, "method"]
+    means = rows.groupby([*groups, "setting"]).test_accuracy.agg(["mean", "size"]).reset_index()
+    # A setting that failed on some splits must not win on the others alone.
+    means = means[means["size"] == means.groupby(groups)["size"].transform("max")]
+    return rows.merge(_middle_of_best(means.round(9), groups, "mean")[[*groups, "setting"]])
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A mean of paired differences in points, with Student's 95% interval."""
+
+    mean: float
+    low: float
+    high: float
+    wins: int
+    pairs: int
+
+    @classmethod
+    def of(cls, differences: pd.Series) -> "Difference":
+        points = (100 * differences.dropna()).round(7)
+        n, mean = len(points), float(points.mean())
+        half = float(stats.t.ppf(0.975, n - 1) * points.sem()) if n > 1 else nan
+        return cls(mean, mean - half, mean + half, int((points > 0).sum()), n)
+
+    def __str__(self) -> str:
+        interval = f" [{self.low:+.2f}, {self.high:+.2f}]" if self.pairs > 1 else ""
+        return f"{self.mean:+.2f}{interval}"
