@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy import ndarray
+from numpy.linalg import norm
 
 from elsr.prox import retarget, row_norms
 
@@ -26,14 +27,17 @@ class Problem:
 
 
 def singular_values(U: ndarray) -> ndarray:
-    """U's singular values, largest first, from its c×c Gram matrix."""
-    # Square roots of the eigenvalues would lose half the digits of those near zero.
-    return np.sort(row_norms(np.linalg.eigh(U @ U.T)[1].T @ U))[::-1]
+    """U's singular values, largest first, from its c×c Gram matrix.
+
+    That is far cheaper than an SVD, but a value under 1e-7 of the largest is taken for zero.
+    """
+    squares = np.linalg.eigvalsh(U @ U.T)[::-1]
+    return np.sqrt(np.where(squares > 1e-14 * squares[0], squares, 0))
 
 
 def objective(problem: Problem, W: ndarray, E: ndarray, misfit: ndarray) -> float:
     """Equation 9, where ``misfit`` is WX − H − E."""
-    value = 0.5 * np.sum(misfit**2) + 0.5 * problem.lambda1 * np.sum(W**2)
+    value = 0.5 * norm(misfit) ** 2 + 0.5 * problem.lambda1 * norm(W) ** 2
     if E.any():  # with λ₂ = inf, E is zero and costs nothing
         value += problem.lambda2 * row_norms(E).sum()
     if problem.lambda3 > 0:

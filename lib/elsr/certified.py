@@ -1,9 +1,9 @@
 """A fast solver for LRSR-eLSR that knows, in every round, how far it is from the optimum.
 
-It is Douglas–Rachford splitting with two copies: P = WX carries the loss, with multiplier D and
-penalty β, and Q = W carries the nuclear norm, with multiplier C and penalty μ. The iteration's
-state is zP = P + D/β and zQ = Q + C/μ. D is always a dual point for `certificate.lower_bound`,
-and keeping zP·Xᵀ in the state too leaves just two products with X a round.
+It is Douglas–Rachford splitting with two copies. P = WX carries the loss, with multiplier D and
+penalty β; Q = W carries the nuclear norm, with multiplier C and penalty μ. The iteration moves
+zP = P + D/β and zQ = Q + C/μ. Every D is a dual point for `elsr.certificate.lower_bound`, and
+carrying zP·Xᵀ along as well leaves just two products with X a round.
 """
 
 from collections.abc import Iterator
@@ -16,15 +16,14 @@ from numpy.linalg import norm
 
 from elsr.anderson import Anderson
 from elsr.certificate import Problem, lower_bound, objective, relative_gap, singular_values
-from elsr.prox import one_hot, retarget, row_norms, shrink_rows, shrinkage
+from elsr.prox import retarget, row_norms, shrink_rows, shrinkage
 
 _RELAXATION = 1.6
 _MEMORY = 10
-_ALTERNATIONS = 3
 
 
 class Round(NamedTuple):
-    """The best answer so far, and its row of the history."""
+    """The best answer so far, and this round's row of the history."""
 
     W: ndarray
     E: ndarray
@@ -34,17 +33,39 @@ class Round(NamedTuple):
     gap: float  # relative, against the best bound so far
 
 
-def _split_residual(
-    S: ndarray, E: ndarray, y: ndarray, tau: float, alternations: int
-) -> tuple[ndarray, ndarray]:
-    """Lower ½‖S − H − E‖² + τ‖E‖₂,₁ over H and E, from the given E. Return S − H − E and E."""
-    for remaining in range(alternations, -1, -1):
-        cleaned = S - E
-        misfit = cleaned - retarget(cleaned, y)
-        if not remaining or (row_norms(misfit).max() <= tau and not E.any()):
-            break
+def _misfit(S: ndarray, E: ndarray, y: ndarray) -> ndarray:
+    """S − H − E, with the best targets H."""
+    cleaned = S - E
+    return cleaned - retarget(cleaned, y)
+
+
+def _loss_step(zP: ndarray, E: ndarray, problem: Problem, beta: float) -> tuple[ndarray, ndarray]:
+    """D and E of the loss's proximal step. It is exact while E is zero.
+
+    Otherwise it alternates once between H and E, which is enough from the last round's E.
+    """
+    share = beta / (1 + beta)
+    misfit, tau = _misfit(zP, E, problem.y), problem.lambda2 / share
+    if E.any() or row_norms(misfit).max() > tau:
         E = shrink_rows(misfit + E, tau)
-    return misfit, E
+        misfit = _misfit(zP, E, problem.y)
+    return share * misfit, E
+
+
+def _rank_step(Z: ndarray, tau: float) -> tuple[ndarray, ndarray]:
+    """svt_τ(Z), and the c×c projector onto the directions that survive it."""
+    if tau == 0:
+        return Z, np.eye(len(Z))
+    squares, vectors = np.linalg.eigh(Z @ Z.T)
+    factors = shrinkage(np.sqrt(np.maximum(squares, 0)), tau)
+    return (vectors * factors) @ vectors.T @ Z, (vectors * (factors > 0)) @ vectors.T
+
+
+def _score(problem: Problem, W: ndarray, WX: ndarray, E: ndarray) -> tuple[ndarray, ndarray, float]:
+    """W, a better E for it than the given one, and their objective."""
+    residual = _misfit(WX, E, problem.y) + E
+    E = shrink_rows(residual, problem.lambda2)
+    return W, E, objective(problem, W, E, residual - E)
 
 
 def _at_zero(y: ndarray, lambda2: float) -> tuple[ndarray, ndarray]:
@@ -54,80 +75,75 @@ def _at_zero(y: ndarray, lambda2: float) -> tuple[ndarray, ndarray]:
     # E turns the loss into least squares with a weight min(1, λ₂/length) on each row.
     for _ in range(1000):
         residual = weights / weights.sum() - np.eye(len(sizes))
-        last, weights = weights, np.minimum(1, lambda2 / np.sqrt(residual**2 @ sizes))
-        if norm(weights - last) <= 1e-14 * norm(last):
+        used, weights = weights, np.minimum(1, lambda2 / np.sqrt(residual**2 @ sizes))
+        if norm(weights - used) <= 1e-14 * norm(used):
             break
-    return (last[:, None] * residual)[:, y], ((1 - last)[:, None] * residual)[:, y]
+    return (used[:, None] * residual)[:, y], ((1 - used)[:, None] * residual)[:, y]
 
 
-def _low_rank_part(Z: ndarray, tau: float) -> tuple[ndarray, ndarray]:
-    """svt_τ(Z), and the c×c projector onto its columns."""
-    squares, vectors = np.linalg.eigh(Z @ Z.T)
-    factors = shrinkage(np.sqrt(np.maximum(squares, 0)), tau)
-    return (vectors * factors) @ vectors.T @ Z, (vectors * (factors > 0)) @ vectors.T
+def _first_penalties(problem: Problem, D: ndarray, DXt: ndarray) -> tuple[float, float]:
+    """β and μ from the gradient at W = 0, in a way that does not depend on the data's unit."""
+    lambda1, lambda3, n = problem.lambda1, problem.lambda3, len(problem.y)
+    length = np.sqrt(problem.eigenvalues.sum() / n)  # of a typical sample
+    beta = min(1, 0.7 * np.sqrt(lambda1 / length**2 + lambda3 / length), 1.5 * norm(D) / n**0.5)
+    likely_W = _rank_step(DXt, lambda3)[0] / (lambda1 + beta * problem.eigenvalues)
+    likely_C = np.minimum(singular_values(DXt), lambda3)
+    return float(beta), float(norm(likely_C) / norm(likely_W))
 
 
-def _rebalanced(penalty: float, wanted: float) -> float:
-    return max(wanted, penalty / 100)
+def _balanced(
+    beta: float, mu: float, P: ndarray, D: ndarray, W: ndarray, C: ndarray
+) -> tuple[float, float]:
+    """The penalties that make each copy as long as its multiplier, if either is 3 times off."""
+    new_beta = max(min(1, norm(D) / max(norm(P), P.shape[1] ** 0.5)), beta / 100)
+    new_mu = np.clip(norm(C) / norm(W), mu / 100, mu * 100)
+    if beta / 3 <= new_beta <= 3 * beta and mu / 3 <= new_mu <= 3 * mu:
+        return beta, mu
+    return float(new_beta), float(new_mu)
 
 
 def rounds(problem: Problem) -> Iterator[Round]:
-    """Yield ever better answers without end; or W = 0 alone, if that is the optimum."""
-    X, eigenvalues, y = problem.X, problem.eigenvalues, problem.y
-    lambda1, lambda2, lambda3 = problem.lambda1, problem.lambda2, problem.lambda3
-    D, E = _at_zero(y, lambda2)
+    """Yield ever better answers without end; or W = 0 just once, if that is the optimum."""
+    X, eigenvalues = problem.X, problem.eigenvalues
+    lambda1, lambda3 = problem.lambda1, problem.lambda3
+    D, E = _at_zero(problem.y, problem.lambda2)
     DXt = D @ X.T
     bound = lower_bound(problem, D, DXt)
+    best = np.zeros_like(DXt), E, objective(problem, np.zeros_like(DXt), E, D)
     if singular_values(DXt)[0] <= lambda3 * (1 + 1e-9):
-        value = objective(problem, np.zeros_like(DXt), E, D)
-        yield Round(np.zeros_like(DXt), E, value, 0.0, 0.0, relative_gap(value, bound))
+        yield Round(*best, 0.0, 0.0, relative_gap(best[2], bound))
         return
 
     (c, n), k = D.shape, len(X)
-    scale = np.sqrt(eigenvalues.sum() / n)  # a typical sample's length
-    beta, mu = min(1, 0.7 * np.sqrt(lambda1 / scale**2 + lambda3 / scale)), lambda3 * scale
-    beta = min(beta, lambda2)
-    anderson = Anderson(_MEMORY, c * (n + 2 * k), c * (n + k))
-    zP = one_hot(y) - 1 / c
-    zP *= 0
-    zPXt, zQ, E = np.zeros((c, k)), np.zeros((c, k)), np.zeros((c, n))
-    best = None
-    next_rebalance = 10
+    beta, mu = _first_penalties(problem, D, DXt)  # with λ₃ = 0, μ is 0 and Q plays no part
+    zP, E, zQ, zPXt = (np.zeros((c, width)) for width in (n, n, k, k))
+    anderson = Anderson(_MEMORY, point_size=c * (n + 2 * k), step_size=c * (n + k))
+    next_balancing = 10
     for number in count(1):
-        share = beta / (1 + beta)
-        misfit, E = _split_residual(zP, E, y, lambda2 / share, _ALTERNATIONS)
-        D = share * misfit
+        D, E = _loss_step(zP, E, problem, beta)
         DXt = D @ X.T
-        Q, projector = _low_rank_part(zQ, lambda3 / mu) if lambda3 else (zQ, np.eye(c))
-        W = (beta * zPXt - 2 * DXt + mu * (2 * Q - zQ)) / (beta * eigenvalues + lambda1 + mu)
+        P, PXt = zP - D / beta, zPXt - DXt / beta
+        Q, projector = _rank_step(zQ, lambda3 and lambda3 / mu)
+        C = mu * (zQ - Q)
+        W = (beta * PXt - DXt + mu * Q - C) / (beta * eigenvalues + lambda1 + mu)
         WX = W @ X
 
+        # W cut down to Q's directions has exactly Q's rank, and its scores cost no product with X.
+        answer = _score(problem, projector @ W, projector @ WX, E)
+        best = answer if answer[2] <= best[2] else best
         bound = max(bound, lower_bound(problem, D, DXt))
-        answer = projector @ W
-        misfit, noise = _split_residual(projector @ WX, E, y, lambda2, 0)
-        misfit += noise
-        noise = shrink_rows(misfit, lambda2)
-        value = objective(problem, answer, noise, misfit - noise)
-        if best is None or value <= best[2] or not best[0].any():
-            best = answer, noise, value
-        residual = float(norm(W - Q)) if lambda3 else 0.0
-        yield Round(*best, residual, mu, relative_gap(best[2], bound))
+        yield Round(*best, float(norm(W - Q)) if mu else 0.0, mu, relative_gap(best[2], bound))
 
-        P, PXt = zP - D / beta, zPXt - DXt / beta
-        if number == next_rebalance:
-            next_rebalance *= 2
-            C = mu * (zQ - Q)
-            new_beta = max(min(1, norm(D) / max(norm(P), np.sqrt(n))), beta / 100)
-            new_mu = max(norm(C) / max(norm(W), 1 / scale), mu / 100)
-            if not (beta / 3 <= new_beta <= 3 * beta and mu / 3 <= new_mu <= 3 * mu):
-                beta, mu = new_beta, new_mu
+        if number == next_balancing:
+            next_balancing *= 2
+            if (penalties := _balanced(beta, mu, P, D, W, C)) != (beta, mu):
+                beta, mu = penalties
                 zP, zPXt, zQ = P + D / beta, PXt + DXt / beta, Q + C / (mu or 1)
                 anderson.forget()
                 continue
-        step_P, step_Q = _RELAXATION * (WX - P), _RELAXATION * (W - Q)
-        moved = zP + step_P, zQ + step_Q, zPXt + _RELAXATION * (W * eigenvalues - PXt)
+        steps = [_RELAXATION * step for step in (WX - P, W - Q, W * eigenvalues - PXt)]
         point = anderson.next(
-            np.concatenate(moved, axis=None),
-            np.concatenate([np.sqrt(beta) * step_P, np.sqrt(mu) * step_Q], axis=None),
+            np.concatenate([zP + steps[0], zQ + steps[1], zPXt + steps[2]], axis=None),
+            np.concatenate([beta**0.5 * steps[0], mu**0.5 * steps[1]], axis=None),
         )
         zP, zQ, zPXt = (part.reshape(c, -1) for part in np.split(point, [c * n, c * (n + k)]))
