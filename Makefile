@@ -19,7 +19,7 @@ report: .venv/installed
 
 # The cells of a notebook share a kernel, so a file's tests stay on one worker.
 test: .venv/installed-dev
-	$(ONE_THREAD) $(BIN)/python -m pytest --nbval -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(ONE_THREAD) $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lab: .venv/installed
 	$(BIN)/elsr lab $(ARGS)

@@ -1,0 +1,105 @@
+"""Run notebooks through papermill, side by side, and stop them all when one fails."""
+
+import os
+import signal
+import subprocess
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
+from threading import Event
+from typing import Any
+
+import papermill
+from joblib import cpu_count
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from nbclient.exceptions import DeadKernelError
+from nbformat import NotebookNode
+from tqdm import tqdm
+
+from elsr.report.parameters import Job
+
+# Started first, so that no core waits for them at the end.
+_SLOW = ("02_logistic_regression", "03_optimizers")
+_ENVIRONMENT = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "VECLIB_MAXIMUM_THREADS": "1",
+    # Under any other backend the figures would be missing from the pages.
+    "MPLBACKEND": "module://matplotlib_inline.backend_inline",
+}
+
+
+class NotebookError(ValueError):
+    """A notebook stopped early. The message names it and the cause."""
+
+
+def run_all(jobs: Sequence[Job]) -> dict[str, NotebookNode]:
+    """Each job's executed notebook by its name, in the jobs' order."""
+    stopping = Event()
+    kernels: list[AsyncKernelManager] = []
+
+    class Kernel(AsyncKernelManager):
+        """This very Python, whatever the user has installed under the name ``python3``."""
+
+        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+            self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
+            options |= {"env": os.environ | _ENVIRONMENT, "stderr": subprocess.DEVNULL}
+            await super().start_kernel(**options)
+            kernels.append(self)
+
+    def before_cell(**_: Any) -> None:
+        if stopping.is_set():
+            raise InterruptedError
+
+    # papermill adds a cell to each notebook that is given parameters.
+    cells = sum(len(job.notebook.cells) + bool(job.overrides) for job in jobs)
+    with (
+        tqdm(total=cells, desc="Running", unit="cell") as bar,
+        ThreadPoolExecutor(cpu_count()) as pool,
+    ):
+        options = {
+            "kernel_manager_class": Kernel,
+            "on_cell_execute": before_cell,
+            "on_cell_start": lambda **_: bar.update(),
+        }
+        queue = sorted(jobs, key=lambda job: job.name not in _SLOW)
+        futures = {job.name: pool.submit(_run, job, options) for job in queue}
+        try:
+            for future in as_completed(futures.values()):
+                future.result()
+        except BaseException:
+            stopping.set()
+            pool.shutdown(wait=False, cancel_futures=True)
+            for kernel in kernels:
+                _end(kernel)
+            raise
+    return {job.name: futures[job.name].result() for job in jobs}
+
+
+def _end(kernel: AsyncKernelManager) -> None:
+    """End a kernel in the middle of its cell; the thread that runs it then cleans up."""
+    if process := getattr(kernel.provisioner, "process", None):
+        with suppress(ProcessLookupError):
+            process.send_signal(signal.SIGTERM)
+
+
+def _run(job: Job, options: dict[str, Any]) -> NotebookNode:
+    try:
+        notebook = papermill.execute_notebook(
+            job.notebook, None, job.overrides, kernel_name="python3", progress_bar=False, **options
+        )
+    except papermill.PapermillExecutionError as error:
+        start = error.source.strip().splitlines()[0]
+        raise NotebookError(
+            f"{job.name} failed at cell {error.exec_count} ({start}): {error.ename}: {error.evalue}"
+        ) from error
+    except DeadKernelError as error:
+        raise NotebookError(
+            f"{job.name} failed: its kernel died, perhaps out of memory."
+        ) from error
+    notebook.metadata.papermill["input_path"] = f"{job.name}.ipynb"
+    # The copy has no .py beside it.
+    notebook.metadata.pop("jupytext", None)
+    return notebook

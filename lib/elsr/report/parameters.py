@@ -1,0 +1,147 @@
+"""Which notebooks run, and with what. All that can be refused is refused here, before any runs."""
+
+import ast
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import partial
+from math import inf
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+from nbformat import NotebookNode
+
+from elsr.datasets import load_for_comparison
+from elsr.estimators.checks import at_least, counting, positive
+
+_READING = ("features", "labels", "resize", "max_gb")
+
+
+@dataclass(frozen=True)
+class Job:
+    """A notebook, the parameters that it declares, and those of them that the user has set."""
+
+    name: str
+    notebook: NotebookNode
+    defaults: dict[str, Any]
+    overrides: dict[str, Any]
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return self.defaults | self.overrides
+
+
+def plan(folder: Path, only: Sequence[str], settings: Iterable[tuple[str, str]]) -> list[Job]:
+    """A job for each chosen notebook; ``settings`` are names and values as the user typed them."""
+    notebooks = {path.stem: nbformat.read(path, 4) for path in sorted(folder.glob("[0-9]*.ipynb"))}
+    if not notebooks:
+        raise ValueError(f"{folder} holds no notebooks.")
+    declared = {name: declared_parameters(notebook) for name, notebook in notebooks.items()}
+    chosen = sorted({_find(text, list(notebooks)) for text in only} or notebooks)
+    typed: dict[str, str] = {}
+    for name, text in settings:
+        _check_name(name, declared, chosen)
+        if typed.setdefault(name, text) != text:
+            raise ValueError(f"{name} is set twice, to {typed[name]!r} and to {text!r}.")
+    jobs = []
+    for notebook in chosen:
+        defaults = declared[notebook]
+        overrides = {
+            name: _value(name, text, defaults[name])
+            for name, text in typed.items()
+            if name in defaults
+        }
+        jobs.append(Job(notebook, notebooks[notebook], defaults, overrides))
+    _check_together(jobs)
+    return jobs
+
+
+def declared_parameters(notebook: NotebookNode) -> dict[str, Any]:
+    """The names and defaults that papermill finds in the cell tagged ``parameters``."""
+    found = papermill.inspect_notebook(notebook)
+    return {name: ast.literal_eval(entry["default"]) for name, entry in found.items()}
+
+
+def _hint(text: str, names: Sequence[str]) -> str:
+    nearest = get_close_matches(text.lower(), names, n=1)
+    return f"Did you mean {nearest[0]}?" if nearest else f"Choose from {', '.join(names)}."
+
+
+def _find(text: str, names: Sequence[str]) -> str:
+    """The notebook that goes by this number, name or file name."""
+    stem = Path(text).stem if text.endswith((".ipynb", ".py")) else text
+    for name in names:
+        number, _, title = name.partition("_")
+        if stem in (name, title, number, number.lstrip("0")):
+            return name
+    raise ValueError(f"There is no notebook {text!r}. {_hint(stem, names)}")
+
+
+def _check_name(name: str, declared: dict[str, dict[str, Any]], chosen: Sequence[str]) -> None:
+    owners = [notebook for notebook, defaults in declared.items() if name in defaults]
+    if not owners:
+        known = sorted(set().union(*declared.values()))
+        raise ValueError(f"No notebook has a parameter {name!r}. {_hint(name, known)}")
+    if not set(owners) & set(chosen):
+        raise ValueError(f"{name} is a parameter of {', '.join(owners)}, which --only leaves out.")
+
+
+def _seed(seed: int) -> None:
+    if not 0 <= seed < 2**32:
+        raise ValueError(f"seed must be from 0 to {2**32 - 1}; got {seed}.")
+
+
+def _lambda2(lambda2: float) -> None:
+    if not 0 < lambda2 <= inf:
+        raise ValueError(f"lambda2 must be above 0, or inf for a model with no E; got {lambda2}.")
+
+
+def _truth(text: str) -> bool:
+    return bool(["false", "true"].index(text.lower()))
+
+
+def _whole(text: str) -> int:
+    number = float(text)
+    return int(number) if number.is_integer() else int(text)
+
+
+# A value takes the type of its default. A whole number counts something and a real one is a
+# weight, unless it is listed here.
+_KINDS: dict[type, tuple[Callable[[str], Any], str, Callable[..., None]]] = {
+    int: (_whole, "a whole number", counting),
+    float: (float, "a number", partial(at_least, 0)),
+    bool: (_truth, "true or false", lambda **_: None),
+}
+_RANGES: dict[str, Callable[..., None]] = {
+    "seed": _seed,
+    "lambda2": _lambda2,
+    "learning_rate": positive,
+    "max_gb": positive,
+}
+
+
+def _value(name: str, text: str, default: Any) -> Any:
+    if type(default) not in _KINDS:
+        return text
+    convert, kind, check = _KINDS[type(default)]
+    try:
+        value = convert(text)
+    except ValueError:
+        raise ValueError(f"{name} must be {kind}; got {text!r}.") from None
+    _RANGES.get(name, check)(**{name: value})
+    return value
+
+
+def _check_together(jobs: Sequence[Job]) -> None:
+    """Refuse values that are only wrong in company, and data that cannot be read."""
+    readings = {}
+    for job in jobs:
+        values = job.parameters
+        if values.get("lambda1") == values.get("lambda3") == 0:
+            raise ValueError("lambda1 and lambda3 cannot both be 0: nothing would hold W back.")
+        if job.overrides.keys() & {"data", *_READING}:
+            readings[values["data"]] = {name: values[name] for name in _READING if name in values}
+    for source, options in readings.items():
+        load_for_comparison(source, **options)
