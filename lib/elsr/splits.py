@@ -28,7 +28,7 @@ def largest_per_class(y: ndarray, is_test: ndarray | None = None) -> int:
 def split(
     y: ndarray, per_class: int, seed: Seed, is_test: ndarray | None = None
 ) -> tuple[ndarray, ndarray]:
-    """``per_class`` training rows of each class; the source's test part, or else the rest, tests."""
+    """``per_class`` training rows a class, and test rows: the source's own, or else the rest."""
     most = largest_per_class(y, is_test)
     if not 1 <= per_class <= most:
         raise ValueError(f"per_class must be from 1 to {most} for these classes; got {per_class}.")

@@ -1,7 +1,8 @@
 """The five experiments: which methods and settings each runs, and on which trials."""
 
+import json
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, product
 from math import inf
 
 import numpy as np
@@ -12,14 +13,17 @@ from elsr.study import corruption
 from elsr.study.fitting import Job
 from elsr.study.methods import BUILT_IN, LRSR_SETTINGS, PAPERS, READINGS, WITHOUT_E
 from elsr.study.settings import Method, Setting, expand
-from elsr.study.tables import with_settings
+from elsr.study.tables import validated, with_settings
 from elsr.study.trials import Trial
 
 EXPERIMENTS = ("benchmark", "curves", "pairs", "ablation", "corruption")
+# These take settings from another experiment's validation accuracies.
+BUILDS_ON = {"pairs": "curves", "ablation": "benchmark"}
 # The paper studies its parameters on Yale B alone, and we test corruption there too.
 ON_YALEB_ALONE = ("curves", "pairs", "corruption")
 
 LAMBDAS = ("lambda1", "lambda2", "lambda3")
+PAIRS = list(combinations(LAMBDAS, 2))
 PAPERS_VALUES = (1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1.0, 10.0, 100.0)
 _SCALES = {"unit_norm": [True, False]}
 # The value of each λ that takes its term out of the objective.
@@ -38,8 +42,7 @@ def methods_of(experiment: str) -> list[Method]:
     if experiment == "pairs":
         return _readings(expand(dict.fromkeys(LAMBDAS, PAPERS_VALUES) | _SCALES))
     if experiment == "ablation":
-        without = [full | {name: ABSENT[name]} for name in LAMBDAS for full in LRSR_SETTINGS]
-        return _readings(expand(LRSR_SETTINGS + without))
+        return _readings(expand([one for full in LRSR_SETTINGS for one in _with_ablations(full)]))
     if experiment == "corruption":
         # Twelve settings a side. Without E all go to λ₁, which a small λ₂ can otherwise imitate.
         with_e = {"lambda1": [1e-4, 1e-3, 1e-2, 0.1], "lambda2": [0.03, 0.1, 0.3], "lambda3": 0.01}
@@ -71,11 +74,16 @@ def best_values(results: pd.DataFrame, dataset: str, method: str, unit_norm: boo
 
 
 def _pair_settings(results: pd.DataFrame, dataset: str, method: str) -> list[Setting]:
+    """All three pairs at unit norm; on unscaled data, the one that the paper gives a range for."""
     grids = []
-    for unit_norm in (True, False):
+    for unit_norm, pairs in ((True, PAIRS), (False, PAIRS[:1])):
         fixed = best_values(results, dataset, method, unit_norm) | {"unit_norm": unit_norm}
-        grids += [fixed | dict.fromkeys(pair, PAPERS_VALUES) for pair in combinations(LAMBDAS, 2)]
+        grids += [fixed | dict.fromkeys(pair, PAPERS_VALUES) for pair in pairs]
     return expand(grids)
+
+
+def _with_ablations(full: Setting) -> list[Setting]:
+    return [full, *(full | {name: ABSENT[name]} for name in LAMBDAS)]
 
 
 def trials_of(experiment: str, dataset: Dataset, sizes: Sequence[int], repeats: int) -> list[Trial]:
@@ -95,12 +103,16 @@ def trials_of(experiment: str, dataset: Dataset, sizes: Sequence[int], repeats: 
 
 
 def jobs_of(trials: list[Trial], methods: list[Method], results: pd.DataFrame) -> Iterator[Job]:
-    """The work on one experiment's trials of one data set. Pairs follow from the curves."""
-    is_pairs = trials[0].experiment == "pairs"
-    settings = [
-        _pair_settings(results, trials[0].dataset, method.name) if is_pairs else method.settings
-        for method in methods
-    ]
-    for trial in trials:
-        for method, wanted in zip(methods, settings, strict=True):
-            yield Job(trial, method, wanted, validate=not is_pairs)
+    """The work on one experiment's trials of one data set, given the results so far."""
+    experiment, dataset = trials[0].experiment, trials[0].dataset
+    if experiment == "pairs":
+        grids = {method.name: _pair_settings(results, dataset, method.name) for method in methods}
+        yield from (Job(t, m, grids[m.name], validate=False) for t in trials for m in methods)
+    elif experiment == "ablation":
+        benchmark = results.query("experiment == 'benchmark' and dataset == @dataset")
+        chosen = validated(benchmark).set_index(["per_class", "repeat", "method"]).setting
+        for trial, method in product(trials, methods):
+            if full := chosen.get((trial.per_class, trial.repeat, method.name)):
+                yield Job(trial, method, _with_ablations(json.loads(full)), validate=False)
+    else:
+        yield from (Job(trial, method, method.settings) for trial in trials for method in methods)

@@ -8,7 +8,7 @@ import numpy as np
 
 from elsr.datasets import Dataset, load_for_comparison
 from elsr.estimators import checks
-from elsr.study.experiments import EXPERIMENTS, ON_YALEB_ALONE, methods_of, trials_of
+from elsr.study.experiments import BUILDS_ON, EXPERIMENTS, ON_YALEB_ALONE, methods_of, trials_of
 from elsr.study.methods import BUILT_IN, resolve
 from elsr.study.settings import Method
 from elsr.study.trials import PAPER_SIZES, Trial, check_size, sizes_for
@@ -38,23 +38,19 @@ def _listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple | range | np.ndarray) else [value]
 
 
-def _experiments(asked: list[str]) -> list[str]:
-    for experiment in asked:
-        checks.one_of(EXPERIMENTS, experiment=experiment)
-    needed = [*asked, "curves"] if "pairs" in asked else asked
-    return [experiment for experiment in EXPERIMENTS if experiment in needed]
-
-
 def _methods(experiments: list[str], chosen: list[Method]) -> dict[str, list[Method]]:
     """Chosen methods are the benchmark's; the other experiments keep those that they have."""
     names = [method.name for method in chosen]
-    methods = {}
+    methods: dict[str, list[Method]] = {}
     for experiment in experiments:
-        own = [method for method in methods_of(experiment) if not names or method.name in names]
-        methods[experiment] = chosen if chosen and experiment == "benchmark" else own
+        checks.one_of(EXPERIMENTS, experiment=experiment)
+        its = [m for m in methods_of(experiment) if not names or m.name in names]
+        methods[experiment] = chosen if chosen and experiment == "benchmark" else its
         if not methods[experiment]:
             raise ValueError(f"The {experiment} experiment does not run {' or '.join(names)}.")
-    return methods
+        if (first := BUILDS_ON.get(experiment)) and first not in experiments:
+            methods[first] = [m for m in methods_of(first) if m.name in {own.name for own in its}]
+    return {experiment: methods[experiment] for experiment in EXPERIMENTS if experiment in methods}
 
 
 def make_plan(
@@ -77,7 +73,7 @@ def make_plan(
     chosen = resolve(methods if isinstance(methods, Mapping) else _listed(methods), grids)
     sources = _listed(data)
     usual = ["benchmark"] if sources or chosen else list(EXPERIMENTS)
-    by_experiment = _methods(_experiments(_listed(experiments) or usual), chosen)
+    by_experiment = _methods(_listed(experiments) or usual, chosen)
 
     names = {m.name.casefold(): m.name for listed in by_experiment.values() for m in listed}
     redone = [name.rpartition(":")[2] for name in _listed(redo)]

@@ -35,7 +35,7 @@ def _discard_redone(plan: Plan, store: Store) -> pd.DataFrame:
             if is_changed and method.name not in plan.redo:
                 raise ValueError(
                     f"{store.folder} holds results of {method.name} with other settings. Choose "
-                    f"another folder, or discard them all with --redo {method.name} (in Python, redo=)."
+                    f"another folder, or discard them with --redo {method.name} (redo= in Python)."
                 )
             if method.name in plan.redo:
                 stale |= its_rows & (is_changed | _in_plan(plan, results))
