@@ -1,12 +1,17 @@
 """Keep a folder's rows to one version of each data set and method, and join committed rows."""
 
 from dataclasses import astuple
+from typing import Any
 
 import pandas as pd
 
 from elsr.paths import COMMITTED_STUDY
 from elsr.study.plan import Plan
 from elsr.study.store import KEY, TRIAL, Store, read_manifest, read_results
+
+
+def _is_same_method(entry: dict[str, Any], other: dict[str, Any]) -> bool:
+    return all(entry.get(key) == other.get(key) for key in ("estimator", "grid_digest"))
 
 
 def _record_data(plan: Plan, store: Store) -> None:
@@ -31,7 +36,10 @@ def _discard_redone(plan: Plan, store: Store) -> pd.DataFrame:
         recorded = store.manifest["methods"].setdefault(experiment, {})
         for method in methods:
             its_rows = (results.experiment == experiment) & (results.method == method.name)
-            is_changed = its_rows.any() and recorded.get(method.name) != method.describe()
+            entry = method.describe()
+            is_changed = its_rows.any() and not _is_same_method(
+                entry, recorded.get(method.name, {})
+            )
             if is_changed and method.name not in plan.redo:
                 raise ValueError(
                     f"{store.folder} holds results of {method.name} with other settings. Choose "
@@ -39,7 +47,7 @@ def _discard_redone(plan: Plan, store: Store) -> pd.DataFrame:
                 )
             if method.name in plan.redo:
                 stale |= its_rows & (is_changed | _in_plan(plan, results))
-            recorded[method.name] = method.describe()
+            recorded[method.name] = entry
     return results[~stale]
 
 
@@ -62,7 +70,7 @@ def _committed_rows(plan: Plan, store: Store) -> pd.DataFrame:
     same_methods = [
         name
         for name, entry in theirs["methods"]["benchmark"].items()
-        if recorded.setdefault(name, entry) == entry and name not in plan.redo
+        if _is_same_method(entry, recorded.setdefault(name, entry)) and name not in plan.redo
     ]
     ours["environments"] += [e for e in theirs["environments"] if e not in ours["environments"]]
     rows = read_results(COMMITTED_STUDY).query("experiment == 'benchmark'")

@@ -1,0 +1,136 @@
+"""The benchmark's tables: accuracies, paired differences, and the grids behind them."""
+
+import json
+from typing import Any
+
+import pandas as pd
+
+from elsr.study.methods import BUILT_IN, PAPERS
+from elsr.study.tables import Difference, validated, with_settings
+
+LFW_NOTE = "Our LFW crop may differ from the paper's, so compare these only with each other."
+_LABELS = {"CDPL": "CDPL-style †", "SALPL": "SALPL †", "LISStLSR": "LISStLSR †"}
+MARKS_NOTE = "† Rebuilt from descriptions, and stopped at 30 rounds."
+
+
+def label(method: str) -> str:
+    return _LABELS.get(method, method)
+
+
+def benchmark_of(results: pd.DataFrame, dataset: str) -> pd.DataFrame:
+    return results[(results.experiment == "benchmark") & (results.dataset == dataset)]
+
+
+def _in_order(methods: pd.Series) -> list[str]:
+    """A researcher's methods first, then the built-in ones in their usual order."""
+    present = set(methods)
+    return sorted(present - set(BUILT_IN)) + [name for name in BUILT_IN if name in present]
+
+
+def _about(methods: list[str], manifest: dict[str, Any]) -> pd.DataFrame:
+    entries = [manifest["methods"]["benchmark"][name] for name in methods]
+    return pd.DataFrame(
+        {
+            "Method": map(label, methods),
+            "Evidence": [entry["evidence"] for entry in entries],
+            "Settings": [entry["settings"] for entry in entries],
+        }
+    )
+
+
+def _mean_and_spread(accuracies: pd.Series, splits: int) -> str:
+    if accuracies.empty:
+        return "no result"
+    spread = f" ± {100 * accuracies.std():.2f}" if len(accuracies) > 1 else ""
+    shortfall = f" ({len(accuracies)} of {splits} splits)" if len(accuracies) < splits else ""
+    return f"{100 * accuracies.mean():.2f}{spread}{shortfall}"
+
+
+def accuracy_table(
+    rows: pd.DataFrame, manifest: dict[str, Any], choose: Any = validated
+) -> pd.DataFrame:
+    """Test accuracy in percent, mean ± standard deviation, for one data set's benchmark rows."""
+    methods, chosen = _in_order(rows.method), choose(rows)
+    table = _about(methods, manifest)
+    for size, cell in rows.groupby("per_class"):
+        scores = chosen[chosen.per_class == size]
+        table[f"{size} a class"] = [
+            _mean_and_spread(scores.test_accuracy[scores.method == name], cell.repeat.nunique())
+            for name in methods
+        ]
+    return table
+
+
+def by_split(chosen: pd.DataFrame) -> pd.DataFrame:
+    """One data set's test accuracies, with a row a (size, repeat) and a column a method."""
+    return chosen.pivot(index=["per_class", "repeat"], columns="method", values="test_accuracy")
+
+
+def paired_table(
+    rows: pd.DataFrame, manifest: dict[str, Any], reference: str = PAPERS, choose: Any = validated
+) -> pd.DataFrame:
+    """Each method minus the reference, in points, with its 95% interval and the splits it won."""
+    methods = _in_order(rows.method)
+    if reference not in methods:
+        raise ValueError(f"The reference must be one of {', '.join(methods)}; got {reference!r}.")
+    accuracies = by_split(choose(rows)).reindex(columns=methods)
+    methods.remove(reference)
+    table = _about(methods, manifest)
+    for size, cell in accuracies.groupby("per_class"):
+        differences = [Difference.of(cell[name] - cell[reference]) for name in methods]
+        table[f"{size} a class"] = [
+            f"{d}, won {d.wins}/{d.pairs}" if d.pairs else "no result" for d in differences
+        ]
+    return table
+
+
+def _describe_grid(settings: pd.Series) -> str:
+    values = pd.DataFrame(map(json.loads, settings.unique()))
+    parts = []
+    for name, column in values.items():
+        distinct = column.dropna().map(lambda v: v if isinstance(v, int | float) else str(v))
+        ordered = sorted(set(distinct), key=lambda v: (isinstance(v, str), v))
+        shown = [v if isinstance(v, str) else f"{v:g}" for v in ordered]
+        parts.append(f"{name}: {', '.join(shown)}")
+    return "; ".join(parts)
+
+
+def _edge_gains(rows: pd.DataFrame) -> pd.Series:
+    """For each cell, the points by which a grid's two ends beat its inside, on validation data.
+
+    The ends are those of the numeric parameter with the most values, if it has at least three.
+    """
+    values = with_settings(rows).iloc[:, len(rows.columns) :].select_dtypes("number")
+    if values.empty or values.nunique().max() < 3:
+        return pd.Series(dtype=float)
+    swept = values[values.nunique().idxmax()]
+    at_end = swept.isin([swept.min(), swept.max()]).rename("at_end")
+    means = rows.groupby(["dataset", "per_class", at_end, "setting"]).validation_accuracy.mean()
+    best = means.groupby(["dataset", "per_class", "at_end"]).max().unstack()
+    return (100 * (best[True] - best[False])).round(6)
+
+
+def grid_table(results: pd.DataFrame, manifest: dict[str, Any]) -> pd.DataFrame:
+    """Each method's grid, and the cells in which an end of it has the best validation accuracy."""
+    rows = results.query("experiment == 'benchmark'")
+    methods = _in_order(rows.method)
+    table = _about(methods, manifest)
+    table["Values tried"] = [_describe_grid(rows.setting[rows.method == name]) for name in methods]
+    table["Cells won by an end"] = [
+        f"{(gains > 0).sum()} of {len(gains)}"
+        + (f", by at most {gains.max():.2f}" if gains.max() > 0 else "")
+        if len(gains := _edge_gains(rows[rows.method == name]))
+        else ""
+        for name in methods
+    ]
+    return table
+
+
+def leads(results: pd.DataFrame, method: str) -> pd.DataFrame:
+    """In each cell, a method's validated accuracy beside that of the best other method."""
+    chosen = validated(results.query("experiment == 'benchmark'"))
+    means = 100 * chosen.pivot_table("test_accuracy", ["dataset", "per_class"], "method")
+    others = means.drop(columns=method)
+    table = {method: means[method], "Best other": others.idxmax(axis=1).map(label)}
+    table |= {"Its accuracy": others.max(axis=1), "Lead": means[method] - others.max(axis=1)}
+    return pd.DataFrame(table).round(2).rename_axis(["Data", "A class"]).reset_index()
