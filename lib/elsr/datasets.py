@@ -1,22 +1,32 @@
-"""Load a data set by its name or from a user's file."""
+"""Load a data set by its name, or from a user's file. data/README.md is the reference."""
 
-import gzip
 import os
-import zipfile
-from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from math import prod
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
-from scipy.io import loadmat
 
+from elsr import digits, paper_sets
 from elsr.dataset import DataError, Dataset
-from elsr.digits import load_digits, load_ex3
+from elsr.readers import read_path
+from elsr.readers.options import RESIZE, Options, checked_options, dimensions, listed
+from elsr.readers.pixels import resized
 
 __all__ = ["NAMES", "DataError", "Dataset", "load_dataset", "load_for_comparison"]
 
-NAMES = ("digits", "ex3", "yaleb", "coil20", "lfw", "mnist")
+_LOADERS = {
+    "digits": digits.load_digits,
+    "ex3": digits.load_ex3,
+    "yaleb": paper_sets.load_yaleb,
+    "coil20": paper_sets.load_coil20,
+    "lfw": paper_sets.load_lfw,
+    "mnist": paper_sets.load_mnist,
+}
+NAMES = tuple(_LOADERS)
 
 
 def load_dataset(
@@ -27,43 +37,65 @@ def load_dataset(
     resize: int | str | None = None,
     max_gb: float = 4.0,
 ) -> Dataset:
-    """Load one of NAMES, or a file or folder."""
-    if source in ("digits", "ex3"):
-        return load_digits() if source == "digits" else load_ex3()
-    folder = Path(os.environ.get("ELSR_DATA", "."))
-    if source == "lfw":
-        with zipfile.ZipFile(folder / "lfwcrop_color.zip") as archive:
-            files = sorted((Path(f).name, f) for f in archive.namelist() if f.endswith(".ppm"))
-            counts = Counter(name[:-9] for name, _ in files)
-            files = [(name, f) for name, f in files if 11 <= counts[name[:-9]] <= 20]
-            faces = [Image.open(archive.open(f)).convert("L") for _, f in files]
-        X = np.array([face.resize((32, 32), Image.Resampling.BICUBIC) for face in faces])
-        y = np.array([name[:-9] for name, _ in files])
-        return Dataset(X.reshape(-1, 1024) / 255, y, (32, 32), name="lfw")
-    if source == "mnist":
+    """Load one of `NAMES`, or a .mat, .npz, .csv or .tsv file, or a folder or zip.
 
-        def read(kind: str, header: int) -> np.ndarray:
-            paths = [folder / f"mnist/{part}-{kind}-ubyte.gz" for part in ("train", "t10k")]
-            parts = [gzip.decompress(path.read_bytes())[header:] for path in paths]
-            return np.frombuffer(b"".join(parts), np.uint8)
-
-        X = np.divide(read("images-idx3", 16).reshape(-1, 784), 255, dtype=np.float32)
-        y = read("labels-idx1", 8).astype(np.int64)
-        return Dataset(X, y, (28, 28), np.arange(70000) >= 60000, "mnist")
-    files_of = {"yaleb": folder / "YaleB_32x32.mat", "coil20": folder / "COIL20.mat"}
-    path = files_of.get(str(source), Path(source))
-    if not path.is_file():
-        raise DataError(f"{path}: no such file.")
-    file = loadmat(path)
-    X = file["fea"].reshape(-1, 32, 32).transpose(0, 2, 1).reshape(-1, 1024)
-    X = np.ascontiguousarray(X / (255 if X.max() > 1 else 1))
-    return Dataset(X, file["gnd"].ravel().astype(np.int64), (32, 32), name=str(source))
+    ``features`` and ``labels`` name a file's variables or columns, where it has several that
+    could serve. ``resize`` gives images a new side, such as 32, or size, such as "48x32" (height
+    first). Data that would take more than ``max_gb`` gigabytes are refused before they are
+    expanded. Data that cannot be used raise `DataError`; see the result's ``notes`` for what was
+    chosen or left out.
+    """
+    with _naming(source):
+        options = checked_options(features, labels, resize, max_gb)
+        if isinstance(source, str) and source in _LOADERS:
+            return _with_size(_LOADERS[source](), options)
+        path = Path(os.path.expanduser(source))
+        if not str(source) or not os.path.exists(path):
+            raise DataError(f"there is no such file or folder. The named sets: {listed(NAMES)}.")
+        dataset = _with_size(read_path(path, options), options)
+        return replace(dataset, name=Path(os.path.abspath(path)).name)
 
 
 def load_for_comparison(source: str | os.PathLike[str], **options: Any) -> Dataset:
-    """As `load_dataset`, but refuse data too small to train, validate and test on."""
+    """As `load_dataset`, but refuse data too few to train, validate and test on."""
     dataset = load_dataset(source, **options)
-    sizes = np.unique(dataset.y, return_counts=True)[1]
-    if len(sizes) < 2 or sizes.min() < 3:
-        raise DataError(f"{source}: two classes of three samples each are needed.")
+    classes, codes, sizes = np.unique(dataset.y, return_inverse=True, return_counts=True)
+    with _naming(source):
+        if len(classes) < 2:
+            raise DataError(f"it has only one class, '{classes[0]}'; at least two are needed.")
+        _require(classes, sizes, 3, "samples")
+        if dataset.is_test is not None:
+            trained = np.bincount(codes[~dataset.is_test], minlength=len(classes))
+            _require(classes, trained, 2, "samples in the training part")
     return dataset
+
+
+def _require(classes: np.ndarray, sizes: np.ndarray, least: int, what: str) -> None:
+    if small := [f"'{classes[i]}' has {sizes[i]}" for i in np.flatnonzero(sizes < least)]:
+        raise DataError(f"too few {what}: each class needs {least}, but {listed(small, 5)}.")
+
+
+@contextmanager
+def _naming(source: str | os.PathLike[str]) -> Iterator[None]:
+    """Make each error one printable line that begins with the source."""
+    try:
+        yield
+    except DataError as error:
+        message = f"{os.fspath(source)}: {error}"
+        error.args = ("".join(c if c.isprintable() else ascii(c)[1:-1] for c in message),)
+        raise
+
+
+def _with_size(dataset: Dataset, options: Options) -> Dataset:
+    shape = options.resize
+    if shape is None or shape == dataset.image_shape:
+        return dataset
+    if dataset.image_shape is None:
+        note = f"The samples are not images, so {RESIZE} had no effect."
+        return replace(dataset, notes=(*dataset.notes, note))
+    options.allow_values(len(dataset.y) * prod(shape))
+    X = np.empty((len(dataset.y), prod(shape)), dataset.X.dtype)
+    for row, image in zip(X, dataset.X.reshape(-1, *dataset.image_shape), strict=True):
+        row[:] = resized(image, shape).ravel()
+    note = f"Images were resized to {dimensions(shape)}."
+    return replace(dataset, X=X, image_shape=shape, notes=(*dataset.notes, note))
