@@ -6,12 +6,15 @@ settings come from hold-out accuracy inside the training rows of splits seeded f
 the study does not use.
 """
 
+from elsr.baselines.cdpl import CDPL
 from elsr.baselines.dlsr import DLSR
 from elsr.baselines.fdlsr import FDLSR
 from elsr.baselines.ics_dlsr import ICSDLSR
+from elsr.baselines.lis_stlsr import LISStLSR
 from elsr.baselines.lrdlsr import LRDLSR
 from elsr.baselines.lsr import LSR
 from elsr.baselines.relsr import ReLSR
+from elsr.baselines.salpl import SALPL
 from elsr.baselines.sn_tsl import SNTSL
 from elsr.estimators.projection import ProjectionClassifier
 
@@ -38,4 +41,8 @@ RIVALS: dict[str, tuple[ProjectionClassifier, list[Setting]]] = {
     ),
     "FDLSR": (FDLSR(), _sweep("beta", {"alpha": 1.0}, {"alpha": 0.1})),
     "SNTSL": (SNTSL(), _sweep("lam", {"beta": 1.0}, {"beta": 10.0})),
+    # The rebuilt methods cost far more, so they get four settings and 30 rounds.
+    "SALPL": (SALPL(max_iter=30), [{"lambda1": value} for value in (0.005, 0.05, 0.5, 5.0)]),
+    "CDPL": (CDPL(max_iter=30), [{"eta": value} for value in (0.005, 0.05, 0.5, 5.0)]),
+    "LISStLSR": (LISStLSR(max_iter=30), [{"lambda1": value} for value in (0.001, 0.01, 0.1, 1.0)]),
 }
