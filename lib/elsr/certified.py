@@ -85,7 +85,8 @@ def _first_penalties(problem: Problem, D: ndarray, DXt: ndarray) -> tuple[float,
     """β and μ from the gradient at W = 0, in a way that does not depend on the data's unit."""
     lambda1, lambda3, n = problem.lambda1, problem.lambda3, len(problem.y)
     length = np.sqrt(problem.eigenvalues.sum() / n)  # of a typical sample
-    beta = min(1, 0.7 * np.sqrt(lambda1 / length**2 + lambda3 / length), 1.5 * norm(D) / n**0.5)
+    stiffness = (lambda1 + lambda3 * length) / problem.eigenvalues.mean()
+    beta = min(1, 0.7 * np.sqrt(stiffness), 1.5 * norm(D) / np.sqrt(n))
     likely_W = _rank_step(DXt, lambda3)[0] / (lambda1 + beta * problem.eigenvalues)
     likely_C = np.minimum(singular_values(DXt), lambda3)
     return float(beta), float(norm(likely_C) / norm(likely_W))
