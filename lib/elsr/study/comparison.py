@@ -21,7 +21,7 @@ def benchmark_of(results: pd.DataFrame, dataset: str) -> pd.DataFrame:
     return results[(results.experiment == "benchmark") & (results.dataset == dataset)]
 
 
-def _in_order(methods: pd.Series) -> list[str]:
+def in_order(methods: pd.Series) -> list[str]:
     """A researcher's methods first, then the built-in ones in their usual order."""
     present = set(methods)
     return sorted(present - set(BUILT_IN)) + [name for name in BUILT_IN if name in present]
@@ -50,7 +50,7 @@ def accuracy_table(
     rows: pd.DataFrame, manifest: dict[str, Any], choose: Any = validated
 ) -> pd.DataFrame:
     """Test accuracy in percent, mean ± standard deviation, for one data set's benchmark rows."""
-    methods, chosen = _in_order(rows.method), choose(rows)
+    methods, chosen = in_order(rows.method), choose(rows)
     table = _about(methods, manifest)
     for size, cell in rows.groupby("per_class"):
         scores = chosen[chosen.per_class == size]
@@ -70,7 +70,7 @@ def paired_table(
     rows: pd.DataFrame, manifest: dict[str, Any], reference: str = PAPERS, choose: Any = validated
 ) -> pd.DataFrame:
     """Each method minus the reference, in points, with its 95% interval and the splits it won."""
-    methods = _in_order(rows.method)
+    methods = in_order(rows.method)
     if reference not in methods:
         raise ValueError(f"The reference must be one of {', '.join(methods)}; got {reference!r}.")
     accuracies = by_split(choose(rows)).reindex(columns=methods)
@@ -113,7 +113,7 @@ def _edge_gains(rows: pd.DataFrame) -> pd.Series:
 def grid_table(results: pd.DataFrame, manifest: dict[str, Any]) -> pd.DataFrame:
     """Each method's grid, and the cells in which an end of it has the best validation accuracy."""
     rows = results.query("experiment == 'benchmark'")
-    methods = _in_order(rows.method)
+    methods = in_order(rows.method)
     table = _about(methods, manifest)
     table["Values tried"] = [_describe_grid(rows.setting[rows.method == name]) for name in methods]
     table["Cells won by an end"] = [

@@ -45,9 +45,9 @@ def methods_of(experiment: str) -> list[Method]:
         return _readings(expand([one for full in LRSR_SETTINGS for one in _with_ablations(full)]))
     if experiment == "corruption":
         # Twelve settings a side. Without E all go to λ₁, which a small λ₂ can otherwise imitate.
-        with_e = {"lambda1": [1e-4, 1e-3, 1e-2, 0.1], "lambda2": [0.03, 0.1, 0.3], "lambda3": 0.01}
-        halves = [float(f"{value:.1g}") for value in np.logspace(-4, 1.5, 12)]
-        without_e = {"lambda1": halves, "lambda2": inf, "lambda3": 0.01}
+        with_e = {"lambda1": [3e-4, 3e-3, 0.01, 0.03], "lambda2": [0.03, 0.1, 0.3], "lambda3": 0.01}
+        finely = [float(f"{value:.1g}") for value in np.logspace(-4, 0, 12)]
+        without_e = {"lambda1": finely, "lambda2": inf, "lambda3": 0.01}
         return [
             Method(PAPERS, READINGS[PAPERS], expand(with_e)),
             Method(WITHOUT_E, READINGS[PAPERS], expand(without_e)),

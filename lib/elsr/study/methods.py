@@ -25,11 +25,11 @@ READINGS = {
 }
 PAPERS_RIVALS = ("LRDLSR", "FDLSR", "SALPL", "CDPL", "DLSR", "ReLSR", "SNTSL")
 
-_LAMBDA1 = [1e-4, 1e-3, 1e-2, 0.1, 1.0, 10.0]
+# The rivals' twelve ridge penalties, which take two strengths of the other terms in turn.
 LRSR_SETTINGS = expand(
     [
-        {"lambda1": _LAMBDA1, "lambda2": 0.3, "lambda3": 0.01},
-        {"lambda1": _LAMBDA1, "lambda2": 1.0, "lambda3": 0.1},
+        {"lambda1": [1e-4, 1e-3, 0.01, 0.1, 1.0, 10.0], "lambda2": 0.3, "lambda3": 0.01},
+        {"lambda1": [3e-4, 3e-3, 0.03, 0.3, 3.0, 30.0], "lambda2": 1.0, "lambda3": 0.1},
     ]
 )
 

@@ -1,0 +1,63 @@
+"""The study as notebooks run it: parameters that arrive as text, and work that stays small."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from elsr.datasets import NAMES, Dataset, load_for_comparison
+from elsr.splits import largest_per_class, subsample
+from elsr.study.command import parse_grid
+from elsr.study.plan import Plan, make_plan
+
+_MOST_ROWS = 5000
+_MOST_TRAINING_ROWS = 1000
+
+
+def cut_down(dataset: Dataset, per_class: int, seed: int) -> tuple[Dataset, int]:
+    """A part of the data, and a training size, on which a study takes seconds."""
+    if len(dataset.y) > _MOST_ROWS:
+        rows = subsample(dataset.y, _MOST_ROWS, seed)
+        # A rare class keeps enough rows to fit, validate and test.
+        rare = [np.flatnonzero(dataset.y == label)[:3] for label in np.unique(dataset.y)]
+        rows = np.union1d(rows, np.concatenate(rare))
+        X, y, name = dataset.X[rows], dataset.y[rows], f"a sample of {dataset.name}"
+        dataset = replace(dataset, X=X, y=y, is_test=None, name=name)
+    affordable = _MOST_TRAINING_ROWS // len(np.unique(dataset.y))
+    most = largest_per_class(dataset.y, dataset.is_test)
+    leaving_a_third = most if dataset.is_test is not None else 2 * (most + 1) // 3
+    return dataset, max(2, min(per_class, affordable, leaving_a_third))
+
+
+def _items(value: Any) -> list[str]:
+    """papermill hands a list over as text, with commas between its items."""
+    if value is None or value == "all":
+        return []
+    parts = value if isinstance(value, list | tuple) else str(value).strip("[]").split(",")
+    return [item for part in parts if (item := str(part).strip(" '\""))]
+
+
+def plan_from_parameters(
+    *,
+    data: str,
+    methods: Any,
+    grid: Any,
+    per_class: Any,
+    repeats: int,
+    experiments: Any,
+    seed: int,
+    redo: Any,
+    out: Any,
+    **reading: Any,
+) -> Plan:
+    """Notebook 7's study. One that is not kept in a folder is cut down; a kept one never is."""
+    sources: Any = _items(data) if set(_items(data)) <= set(NAMES) else [data]
+    if not all(size.isdigit() for size in _items(per_class)):
+        raise ValueError(f"per_class must be whole numbers with commas between; got {per_class!r}.")
+    sizes = [int(size) for size in _items(per_class)]
+    if out is None and len(sources) == len(sizes) == 1:
+        dataset, size = cut_down(load_for_comparison(data, **reading), sizes[0], seed)
+        sources, sizes = [dataset], [size]
+    grids = [] if grid is None else [parse_grid(grid) if isinstance(grid, str) else grid]
+    named, asked = _items(methods), _items(experiments)
+    return make_plan(sources, named, sizes, repeats, asked, seed, _items(redo), grids, **reading)
