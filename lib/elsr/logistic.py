@@ -37,7 +37,7 @@ def cost(theta: ndarray, X: ndarray, t: ndarray, lam: float) -> ndarray:
 
 def gradient(theta: ndarray, X: ndarray, t: ndarray, lam: float) -> ndarray:
     """∇J, in the shape of θ. The two products run in the precision of X."""
-    errors = sigmoid(theta.astype(X.dtype) @ X.T) - t.astype(X.dtype)
+    errors = sigmoid(theta.astype(X.dtype) @ X.T) - t.astype(X.dtype, copy=False)
     pull = lam * theta
     pull[..., 0] = 0
     return (errors @ X + pull) / len(X)

@@ -25,7 +25,7 @@ def _axes(X: ndarray, lam: float) -> tuple[ndarray, Callable[[ndarray], ndarray]
     if m > 2 * d and lam > 0:
         return X.T, lambda W: W
     # A Gram matrix loses the directions below its rounding error: harmless only if λ hides them.
-    if min(m, d) * _EPSILON * row_dots(X, X).sum() < 1e-4 * lam:
+    if min(m, d) * _EPSILON * row_dots(X, X).sum() < lam / 100:
         basis = eigenbasis(X.T)
         return basis.X, basis.restore
     _, lengths, V = np.linalg.svd(X - X[0], full_matrices=False)

@@ -1,7 +1,7 @@
 """Gradient descent and SciPy's minimisers, on the cost of `elsr.logistic`."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -49,6 +49,13 @@ def descend(
         theta = theta - learning_rate * slope
 
 
+def is_falling(latest: Iterable[ndarray], X: ndarray, T: ndarray, lam: float) -> bool:
+    """Whether every class's cost falls from θ = 0 to the first of ``latest``, and on through it."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        costs = [np.full(len(T), np.log(2)), *(cost(theta, X, T, lam) for theta in latest)]
+        return bool(np.all(np.diff(costs, axis=0) < 1e-10))
+
+
 def gradient_descent(
     X: ndarray, T: ndarray, lam: float, learning_rate: float, max_iter: int, tol: float
 ) -> Fit:
@@ -62,10 +69,7 @@ def gradient_descent(
                 return Fit(theta, step, CONVERGED)
             if step == max_iter or not np.isfinite(steepest):
                 break
-        costs = np.array([cost(theta, X, T, lam) for theta in latest])
-        # The cost at θ = 0 is log 2.
-        falling = np.all(np.diff(costs, axis=0) < 1e-12) and np.all(costs[-1] <= np.log(2) + 1e-12)
-    return Fit(theta, step, OUT_OF_STEPS if falling else DIVERGED)
+    return Fit(theta, step, OUT_OF_STEPS if is_falling(latest, X, T, lam) else DIVERGED)
 
 
 class _Stop(Exception):

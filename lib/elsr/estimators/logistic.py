@@ -28,9 +28,10 @@ class OneVsAllLogistic(ClassifierMixin, BaseEstimator):
     so ``lam`` is scikit-learn's 1/C. Features are used as they come, without scaling.
 
     ``solver`` is "newton", "gd" (gradient descent at ``learning_rate``), or SciPy's "TNC", "CG",
-    "BFGS" or "L-BFGS-B". Each takes at most ``max_iter`` steps, and warns if it stops short of
-    ``tol``. Newton's method stops when a step promises to lower J by less than ``tol`` × J, which
-    does not depend on the features' scale; the others, when no entry of ∇J exceeds ``tol``.
+    "BFGS" or "L-BFGS-B". Newton's method stops when a step promises to lower J by less than
+    ``tol`` × J, which does not depend on the features' scale; the others, when no entry of ∇J
+    exceeds ``tol``. Each warns if ``max_iter`` steps (None: 100 for Newton, 10,000 for the
+    others) do not get there. BFGS takes at most 5,000 features.
 
     A fit sets ``coef_`` (c×d), ``intercept_`` (c) and ``n_iter_``. Two classes have two rows too.
     """
@@ -40,7 +41,7 @@ class OneVsAllLogistic(ClassifierMixin, BaseEstimator):
         lam: float = 0.1,
         solver: str = "newton",
         learning_rate: float = 1.0,
-        max_iter: int = 10_000,
+        max_iter: int | None = None,
         tol: float = 1e-7,
     ) -> None:
         self.lam = lam
@@ -50,7 +51,8 @@ class OneVsAllLogistic(ClassifierMixin, BaseEstimator):
         self.tol = tol
 
     def _solve(self, X: ndarray, T: ndarray) -> optimizers.Fit:
-        lam, limits = float(self.lam), (self.max_iter, self.tol)
+        max_iter = self.max_iter or (100 if self.solver == "newton" else 10_000)
+        lam, limits = float(self.lam), (max_iter, self.tol)
         if self.solver == "newton":
             return newton(np.asarray(X, dtype=float), T, lam, *limits)
         if self.solver == "gd":
@@ -64,18 +66,19 @@ class OneVsAllLogistic(ClassifierMixin, BaseEstimator):
                 "Lower learning_rate, scale the features down, or use solver='newton'."
             )
         setting = "max_iter" if status == optimizers.OUT_OF_STEPS else "tol"
+        stopped = f"solver={self.solver!r} stopped short of tol={self.tol} ({status})."
+        if self.lam == 0:
+            return f"{stopped} At lam=0 the cost may have no minimum: raise lam, or {setting}."
         other = "raise lam" if self.solver == "newton" else "use solver='newton'"
-        return (
-            f"solver={self.solver!r} stopped short of tol={self.tol} ({status}). "
-            f"Raise {setting}, scale the features, or {other}."
-        )
+        return f"{stopped} Raise {setting}, scale the features, or {other}."
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from X, a sample a row, and its labels y."""
         checks.at_least(0, lam=self.lam, tol=self.tol)
         checks.one_of(SOLVERS, solver=self.solver)
         checks.positive(learning_rate=self.learning_rate)
-        checks.counting(max_iter=self.max_iter)
+        if self.max_iter is not None:
+            checks.counting(max_iter=self.max_iter)
         X, y = checks.training_data(self, X, y)
         T = one_hot(y)
         # Of two classes, each one's model is the other's negative.
