@@ -99,7 +99,7 @@ def built(tmp_path_factory):
 def test_metrics_are_strict_json(built):
     summary = json.loads((built / "metrics.json").read_text(), parse_constant=pytest.fail)
     assert summary["metrics"] == {
-        "02_weights": {"twice": 0.002, "missing": None},
+        "02_weights": {"twice": 0.002, "missing": "nan"},
         "09_your_data": {"found": True},
     }
     assert summary["overrides"] == {"data": f"{ODD_NAME}.csv", "lam": 0.001, "lambda2": "inf"}
@@ -174,6 +174,24 @@ def test_a_bad_request_is_refused_in_one_line(here, monkeypatch, arguments, mess
     [line] = result.stderr.splitlines()
     assert message in line
     assert not (here / "reports").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("race_class", "11", "race_class must be one of"),
+        ("methods", "LSR,DLRS", "No method is called 'DLRS'"),
+        ("experiments", "curvs", "experiment must be one of"),
+        ("grid", "{C: 1}", "A grid is JSON"),
+        ("jobs", "0", "jobs must be"),
+        ("steps", "0", "steps must be"),
+        ("learning_rate", "0", "learning_rate must be"),
+        ("resize", "large", "resize"),
+    ],
+)
+def test_the_real_notebooks_own_parameters_are_checked_too(name, text, message):
+    with pytest.raises(ValueError, match=message):
+        build.plan(paths.NOTEBOOKS, [], [(name, text)])
 
 
 @pytest.mark.parametrize("arguments", ["-p lam", "-p lam=1", "-p lam=1 --only 2"])

@@ -8,7 +8,7 @@ from typer.core import TyperCommand
 
 from elsr.lab import launch, prepare
 from elsr.options import Features, Labels, MaxGb, Resize, one_line_errors
-from elsr.study.command import study
+from elsr.study.command import study, tables
 
 app = typer.Typer(
     help="Linear image classifiers, from logistic regression to LRSR-eLSR.",
@@ -77,6 +77,7 @@ def report(
 
 
 app.command()(study)
+app.command()(tables)
 
 
 @app.command()

@@ -5,11 +5,13 @@ import xml.etree.ElementTree as ET
 import ziamath
 
 _SIZE = 20
-# The formula font is small for its size; this matches its letters to the text's.
-_EM = _SIZE / 1.08
+# ziamath stretches \lVert to the height of the whole line, and parts the two signs of :=.
+_RESPELT = {r"\lVert": r"\|", r"\rVert": r"\|", ":=": "\N{COLON EQUALS}"}
 
 
 def typeset(latex: str, inline: bool) -> ziamath.Latex:
+    for spelling, better in _RESPELT.items():
+        latex = latex.replace(spelling, better)
     return ziamath.Latex(latex.strip(), size=_SIZE, inline=inline)
 
 
@@ -28,11 +30,10 @@ class Formulas:
         for part in svg.iter():
             if part.get("fill") == "black":
                 del part.attrib["fill"]
-        _, top, width, height = (float(length) / _EM for length in svg.attrib["viewBox"].split())
-        size = f"width:{width:.3f}em;height:{height:.3f}em"
+        _, top, width, height = (float(length) / _SIZE for length in svg.attrib["viewBox"].split())
         svg.attrib = {
             "viewBox": svg.attrib["viewBox"],
-            "style": f"{size};vertical-align:{-top - height:.3f}em",
+            "style": f"--width:{width:.3f}em;vertical-align:{-top - height:.3f}em",
             "role": "img",
             "aria-label": " ".join(latex.split()),
         }

@@ -1,11 +1,10 @@
 """Which notebooks run, and with what. All that can be refused is refused here, before any runs."""
 
 import ast
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import partial
-from math import inf
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +13,7 @@ import papermill
 from nbformat import NotebookNode
 
 from elsr.datasets import load_for_comparison
-from elsr.estimators.checks import at_least, counting, positive
-
-_READING = ("features", "labels", "resize", "max_gb")
+from elsr.report.values import check_together, parse
 
 
 @dataclass(frozen=True)
@@ -49,12 +46,14 @@ def plan(folder: Path, only: Sequence[str], settings: Iterable[tuple[str, str]])
     for notebook in chosen:
         defaults = declared[notebook]
         overrides = {
-            name: _value(name, text, defaults[name])
+            name: parse(name, text, defaults[name])
             for name, text in typed.items()
             if name in defaults
         }
         jobs.append(Job(notebook, notebooks[notebook], defaults, overrides))
-    _check_together(jobs)
+    load = cache(load_for_comparison)
+    for job in jobs:
+        check_together(job.parameters, job.overrides, load)
     return jobs
 
 
@@ -86,62 +85,3 @@ def _check_name(name: str, declared: dict[str, dict[str, Any]], chosen: Sequence
         raise ValueError(f"No notebook has a parameter {name!r}. {_hint(name, known)}")
     if not set(owners) & set(chosen):
         raise ValueError(f"{name} is a parameter of {', '.join(owners)}, which --only leaves out.")
-
-
-def _seed(seed: int) -> None:
-    if not 0 <= seed < 2**32:
-        raise ValueError(f"seed must be from 0 to {2**32 - 1}; got {seed}.")
-
-
-def _lambda2(lambda2: float) -> None:
-    if not 0 < lambda2 <= inf:
-        raise ValueError(f"lambda2 must be above 0, or inf for a model with no E; got {lambda2}.")
-
-
-def _truth(text: str) -> bool:
-    return bool(["false", "true"].index(text.lower()))
-
-
-def _whole(text: str) -> int:
-    number = float(text)
-    return int(number) if number.is_integer() else int(text)
-
-
-# A value takes the type of its default. A whole number counts something and a real one is a
-# weight, unless it is listed here.
-_KINDS: dict[type, tuple[Callable[[str], Any], str, Callable[..., None]]] = {
-    int: (_whole, "a whole number", counting),
-    float: (float, "a number", partial(at_least, 0)),
-    bool: (_truth, "true or false", lambda **_: None),
-}
-_RANGES: dict[str, Callable[..., None]] = {
-    "seed": _seed,
-    "lambda2": _lambda2,
-    "learning_rate": positive,
-    "max_gb": positive,
-}
-
-
-def _value(name: str, text: str, default: Any) -> Any:
-    if type(default) not in _KINDS:
-        return text
-    convert, kind, check = _KINDS[type(default)]
-    try:
-        value = convert(text)
-    except ValueError:
-        raise ValueError(f"{name} must be {kind}; got {text!r}.") from None
-    _RANGES.get(name, check)(**{name: value})
-    return value
-
-
-def _check_together(jobs: Sequence[Job]) -> None:
-    """Refuse values that are only wrong in company, and data that cannot be read."""
-    readings = {}
-    for job in jobs:
-        values = job.parameters
-        if values.get("lambda1") == values.get("lambda3") == 0:
-            raise ValueError("lambda1 and lambda3 cannot both be 0: nothing would hold W back.")
-        if job.overrides.keys() & {"data", *_READING}:
-            readings[values["data"]] = {name: values[name] for name in _READING if name in values}
-    for source, options in readings.items():
-        load_for_comparison(source, **options)

@@ -31,11 +31,11 @@ def read_claims(notebooks: Iterable[Notebook]) -> list[dict[str, str]]:
 
 
 def strict(value: Any) -> Any:
-    """The value as strict JSON can hold it: NaN becomes null, and infinity the text "inf"."""
+    """The value as strict JSON can hold it: NaN and infinity become "nan" and "inf"."""
     if isinstance(value, dict):
         return {key: strict(item) for key, item in value.items()}
     if isinstance(value, list):
         return [strict(item) for item in value]
     if isinstance(value, float) and not math.isfinite(value):
-        return None if math.isnan(value) else str(value)
+        return str(value)
     return value

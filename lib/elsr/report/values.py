@@ -1,0 +1,86 @@
+"""Parameter values: typed text made into what a notebook expects, or refused with the reason."""
+
+import os
+import sys
+from collections.abc import Callable, Collection
+from functools import partial
+from math import inf
+from typing import Any
+
+from elsr.datasets import Dataset
+from elsr.estimators.checks import at_least, counting, positive
+from elsr.exercise import prepare
+from elsr.study.live import plan_from_parameters
+
+_READING = ("features", "labels", "resize", "max_gb")
+
+
+def _seed(seed: int) -> None:
+    if not 0 <= seed < 2**32:
+        raise ValueError(f"seed must be from 0 to {2**32 - 1}; got {seed}.")
+
+
+def _lambda2(lambda2: float) -> None:
+    if not 0 < lambda2 <= inf:
+        raise ValueError(f"lambda2 must be above 0, or inf for a model with no E; got {lambda2}.")
+
+
+def _jobs(jobs: int) -> None:
+    if jobs != -1:
+        counting(jobs=jobs)
+
+
+def _truth(text: str) -> bool:
+    return bool(["false", "true"].index(text.lower()))
+
+
+def _whole(text: str) -> int:
+    number = float(text)
+    return int(number) if number.is_integer() else int(text)
+
+
+# A value takes the type of its default. A whole number counts something and a real one is a
+# weight, unless it is listed here.
+_KINDS: dict[type, tuple[Callable[[str], Any], str, Callable[..., None]]] = {
+    int: (_whole, "a whole number", counting),
+    float: (float, "a number", partial(at_least, 0)),
+    bool: (_truth, "true or false", lambda **_: None),
+}
+_RANGES: dict[str, Callable[..., None]] = {
+    "seed": _seed,
+    "lambda2": _lambda2,
+    "learning_rate": positive,
+    "max_gb": positive,
+    "jobs": _jobs,
+}
+
+
+def parse(name: str, text: str, default: Any) -> Any:
+    """The value that the user typed for a parameter with this default."""
+    if type(default) not in _KINDS:
+        return text
+    convert, kind, check = _KINDS[type(default)]
+    try:
+        value = convert(text)
+    except ValueError:
+        raise ValueError(f"{name} must be {kind}; got {text!r}.") from None
+    _RANGES.get(name, check)(**{name: value})
+    return value
+
+
+def check_together(
+    values: dict[str, Any], changed: Collection[str], load: Callable[..., Dataset]
+) -> None:
+    """Refuse one notebook's values if they are wrong in company, or for the data."""
+    if values.get("lambda1") == values.get("lambda3") == 0:
+        raise ValueError("lambda1 and lambda3 cannot both be 0: nothing would hold W back.")
+    if any(name in changed for name in ("data", "race_class", *_READING)):
+        dataset = load(
+            values["data"], **{name: values[name] for name in _READING if name in values}
+        )
+        if "race_class" in changed:
+            prepare(dataset, values["seed"]).find_class(values["race_class"])
+    if "methods" in values and any(name not in ("data", *_READING) for name in changed):
+        # The kernel will look for a researcher's module in this folder too.
+        sys.path.append(os.getcwd())
+        plan_from_parameters(**{k: v for k, v in values.items() if k not in ("jobs", "scheduler")})
