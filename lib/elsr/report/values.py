@@ -10,7 +10,6 @@ from typing import Any
 from elsr.datasets import Dataset
 from elsr.estimators.checks import at_least, counting, positive
 from elsr.exercise import prepare
-from elsr.study.live import plan_from_parameters
 
 _READING = ("features", "labels", "resize", "max_gb")
 
@@ -81,6 +80,8 @@ def check_together(
         if "race_class" in changed:
             prepare(dataset, values["seed"]).find_class(values["race_class"])
     if "methods" in values and any(name not in ("data", *_READING) for name in changed):
+        from elsr.study.live import plan_from_parameters
+
         # The kernel will look for a researcher's module in this folder too.
         sys.path.append(os.getcwd())
         plan_from_parameters(**{k: v for k, v in values.items() if k not in ("jobs", "scheduler")})
