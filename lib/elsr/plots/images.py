@@ -1,10 +1,16 @@
 """Grids of images, and confusion matrices."""
 
+import textwrap
+import unicodedata
 from collections.abc import Sequence
 
 import matplotlib.pyplot as plt
 import numpy as np
+from matplotlib.colors import PowerNorm
+from matplotlib.ticker import MaxNLocator
 from numpy import ndarray
+
+from elsr.plots.names import legible
 
 
 def show_images(
@@ -17,28 +23,73 @@ def show_images(
     """Draw each row as an image; with ``signed``, red is above zero and blue below."""
     if image_shape is None or len(rows) == 0:
         return
-    columns = min(columns, len(rows))
-    lines = -(-len(rows) // columns)
-    _, grid = plt.subplots(lines, columns, figsize=(0.8 * columns, lines), squeeze=False)
-    for axes in grid.flat:
-        axes.set_axis_off()
-    for index, (axes, row) in enumerate(zip(grid.flat, rows, strict=False)):
-        reach = np.abs(row).max() or 1
-        colours = {"cmap": "RdBu_r", "vmin": -reach, "vmax": reach} if signed else {"cmap": "gray"}
-        axes.imshow(row.reshape(image_shape), **colours)
-        if titles is not None:
-            axes.set_title(str(list(titles)[index]), fontsize=8, parse_math=False)
+    images = np.reshape(rows, (-1, *image_shape))
+    columns = min(columns, len(images))
+    width = min(7.5 / columns, 1.5)  # Of one cell, in inches, which are the axes' units too.
+    side = 0.92 * width * np.array(image_shape) / max(image_shape)
+    room = max(int(14 * width), 3)
+    labels, font = legible([] if titles is None else titles, longest=5 * room)
+    labels = ["\n".join(_wrapped(label, room)) for label in labels]
+    heading = 0.14 * max((label.count("\n") + 1.3 for label in labels), default=0)
+    height = side[0] + heading + 0.08 * width
+    size = (columns * width, -(-len(images) // columns) * height)
+
+    _, axes = plt.subplots(figsize=size, layout="constrained")
+    for index, image in enumerate(images):
+        x, y = (index % columns + 0.5) * width, index // columns * height + heading
+        reach = np.abs(image).max() or 1
+        low, high = (-reach, reach) if signed else (images.min(), images.max())
+        extent = (x - side[1] / 2, x + side[1] / 2, y + side[0], y)
+        axes.imshow(image, "RdBu_r" if signed else "gray", vmin=low, vmax=high, extent=extent)
+        if index < len(labels):
+            axes.text(x, y - 0.02, labels[index], ha="center", va="bottom", fontsize=8, **font)
+    axes.set(xlim=(0, size[0]), ylim=(size[1], 0))
+    axes.set_axis_off()
+    plt.show()
+
+
+def _wrapped(label: str, room: int) -> list[str]:
+    """Lines that fit, broken at spaces or after underscores. A Chinese letter is wider."""
+    room = room * 2 // 3 if "W" in map(unicodedata.east_asian_width, label) else room
+    lines = label.replace("_", "_ ").split("\n")
+    return [piece.replace("_ ", "_") for line in lines for piece in textwrap.wrap(line, room)]
+
+
+def show_picture(picture: ndarray, width: float = 7.5) -> None:
+    """Draw one grey picture, ``width`` inches wide, on axes that count its pixels."""
+    height = min(picture.shape[0] / picture.shape[1], 1) * width
+    _, axes = plt.subplots(figsize=(width, height + 0.2), layout="constrained")
+    axes.imshow(picture, "gray")
+    axes.set(xlabel="pixel column", ylabel="pixel row")
     plt.show()
 
 
 def show_confusion(y_true: ndarray, y_pred: ndarray) -> None:
     """Draw how often each true class (a row) was given each label (a column)."""
     classes, codes = np.unique(np.concatenate([y_true, y_pred]), return_inverse=True)
-    counts = np.zeros((len(classes), len(classes)), dtype=int)
+    c = len(classes)
+    counts = np.zeros((c, c), dtype=int)
     np.add.at(counts, (codes[: len(y_true)], codes[len(y_true) :]), 1)
-    _, axes = plt.subplots()
-    axes.imshow(counts, cmap="Blues")
+    ticks = range(0, c, -(-c // 100))  # Past a hundred classes, only some are named.
+    labels, font = legible(classes[ticks])
+    points = 9 if c <= 20 else 7 if c <= 50 else 6
+    longest = max(map(len, labels))
+    matrix = float(np.clip(0.38 * c, 2.2, 5) if c <= 20 else np.clip(0.125 * c, 5.5, 8.5))
+    margin = 0.6 + longest * points / 110
+    upright = longest * points / 100 < matrix / len(labels)
+
+    size = (matrix + margin + 1, matrix + (0.6 if upright else margin))
+    figure, axes = plt.subplots(figsize=size, layout="compressed")
+    # On a square-root scale a single mistake still shows beside a full diagonal.
+    shades = axes.imshow(counts, "Blues", norm=PowerNorm(0.5, 0, counts.max()))
+    figure.colorbar(shades, label="samples", shrink=0.7, ticks=MaxNLocator(5, integer=True))
+    axes.set_xticks(ticks, labels, fontsize=points, rotation=0 if upright else 90, **font)
+    axes.set_yticks(ticks, labels, fontsize=points, **font)
     axes.set(xlabel="predicted class", ylabel="true class")
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_ticks(range(len(classes)), map(str, classes), parse_math=False)
+    axes.spines[:].set_visible(True)
+    if c <= 20:
+        for row, column in np.argwhere(counts):
+            colour = "white" if counts[row, column] > 0.36 * counts.max() else "black"
+            number = str(counts[row, column])
+            axes.text(column, row, number, ha="center", va="center", color=colour, fontsize=8)
     plt.show()

@@ -8,17 +8,18 @@ import numpy as np
 from numpy import ndarray
 
 from elsr.dataset import DataError
+from elsr.readers.header import LABEL_NAMES
 from elsr.readers.labels import is_whole
 from elsr.readers.numbers import is_missing, readings
 from elsr.readers.options import FEATURES, LABELS, listed
 from elsr.readers.parts import split_name, words
-from elsr.readers.sheet import LABEL_NAMES, Sheet
+from elsr.readers.sheet import Sheet
 
 _ID_WORDS = {"id", "ids", "uid", "uuid", "unnamed", "rownames", "rowid", "sampleid", "序号", "编号"}
 # These also name measurements, so they mark an ID only above whole numbers.
 _COUNTER_NAMES = re.compile(
-    r"(row|sample|image|case|record|serial|subject|patient|obs|s|sl|sr|level)?"
-    r"(index|idx|no|nr|num|number|names?|0)?|key"
+    r"[a-z]*(index|idx)|(row|sample|image|case|record|serial|subject|patient|obs)(no|num|number)?"
+    r"|(s|sl|sr)?no|nr|number|key|level0"
 )
 
 
@@ -124,19 +125,22 @@ def named_ids(sheet: Sheet) -> list[int]:
     return [i for i, name in enumerate(sheet.names) if _is_named_id(name) and (name or i == 0)]
 
 
+def named_as_labels(sheet: Sheet) -> list[int]:
+    """The columns that would give the answer away as features. A y may be a coordinate."""
+    return [i for i, name in enumerate(sheet.names) if name.lower() in LABEL_NAMES - {"y"}]
+
+
 def counts_rows(sheet: Sheet, index: int, values: ndarray) -> bool:
     """Whether a column's numbers identify the rows, where its name did not say so."""
     if not is_whole(values):
         return False
     n, name = len(values), sheet.names[index]
     distinct, steps = len(np.unique(values)) == n, np.diff(values)
-    if _COUNTER_NAMES.fullmatch("".join(words(name))) and name != "0" and 2 * len(set(values)) > n:
+    if _COUNTER_NAMES.fullmatch("".join(words(name))) and 2 * len(set(values)) > n:
         return True
-    stem = name.rstrip("0123456789")
-    if sheet.has_header and stem != name:  # One of a series, such as x1, x2, x3.
-        series = sum(other.rstrip("0123456789") == stem for other in sheet.names) > 1
-        if series and stem:
-            return False
+    stems = [other.rstrip("0123456789") for other in sheet.names]
+    if sheet.has_header and stems[index] != name and stems.count(stems[index]) > 1:
+        return False  # One of a series, such as x1, x2, x3.
     return bool(
         (n >= 5 and np.mean(steps == 1) >= 0.8)
         or (n >= 10 and distinct and (np.all(steps > 0) or np.ptp(values) == n - 1))

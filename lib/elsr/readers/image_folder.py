@@ -59,16 +59,14 @@ def _classes(folders: Folders) -> tuple[dict[File, str], list[bool]]:
         if len(above) > 1 and (part := split_name(above[0], ("data", "set", "images"))[1]):
             parts[part][file] = above[1:]
     found = {part: _unwrapped(inside) for part, inside in parts.items() if inside}
-    if "train" not in found or (len(found) == 1 and not _only_parts(folders)):
+    nested = sum(len(above) > 1 for above in folders.values())
+    if "train" not in found or (len(found) == 1 and nested > len(parts["train"])):
         found = {"train": folders}
-    if _only_parts(folders) and not parts["train"] and len({f[0] for f in folders.values()}) > 1:
-        raise DataError("its training and test folders need a subfolder for each class.")
+        names = {split_name(above[0]) for above in folders.values()}
+        if len(names) > 1 and all(part and not rest for rest, part in names):
+            raise DataError("its training and test folders need a subfolder for each class.")
     classes = {file: above[0] for inside in found.values() for file, above in inside.items()}
     return classes, [part == tested_part(found) for part, inside in found.items() for _ in inside]
-
-
-def _only_parts(folders: Folders) -> bool:
-    return all(split_name(above[0])[1] for above in folders.values())
 
 
 def _unwrapped(folders: Folders) -> Folders:
@@ -84,7 +82,7 @@ def _unwrapped(folders: Folders) -> Folders:
 def _class_name(folder: str) -> str:
     if any(unicodedata.category(letter) == "Cs" for letter in folder):
         raise DataError(f"the name of the folder {folder!a} is not UTF-8; rename it.")
-    return unicodedata.normalize("NFC", folder)  # macOS stores an accent apart from its letter.
+    return folder
 
 
 def _mixed_sizes(sizes: Mapping[File, tuple[int, int]]) -> DataError:

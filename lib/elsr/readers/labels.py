@@ -1,6 +1,7 @@
 """Labels as users store them, made into one vector of whole numbers or of text."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -19,7 +20,8 @@ def from_text(texts: Sequence[str]) -> ndarray:
         numbers = np.array([float(text.replace(",", ".")) for text in texts])
         if is_whole(numbers):
             return numbers.astype(np.int64)
-    return np.array(texts)
+    # macOS stores an accent apart from its letter.
+    return np.array([unicodedata.normalize("NFC", text) for text in texts])
 
 
 def is_whole(values: ndarray) -> bool:

@@ -99,7 +99,7 @@ def _flatten(name: str, value: Any, objects: list[str]) -> Iterator[tuple[str, A
     elif (stacked := _stack(value)) is not None:
         yield name, stacked
     else:
-        yield name, Unreadable(f"a cell array of unlike items, named {name}{{1}} and so on")
+        yield name, Unreadable("a cell array of unlike items")
         for index, item in enumerate(value[:10], 1):
             yield from _flatten(f"{name}{{{index}}}", item, objects)
 

@@ -45,14 +45,13 @@ def lies_on_its_side(images: ndarray) -> bool:
     """
     if len(images) < 20:
         return False
-    mean = few(images, 3000).mean(axis=0)
-    left_right, top_bottom = (np.var(mean - np.flip(mean, axis)) for axis in (1, 0))
+    sample = few(images, 3000)
+    mean = sample.mean(axis=0)
     ink = mean - mean.min()
-    if max(np.mean(ink[[0, -1]][:, [0, -1]]), 0) < 0.02 * ink.max() and ink.any():  # Blank corners.
-        height, width = (_spread(ink.sum(axis)) for axis in (1, 0))
-        if max(left_right, top_bottom) < 20 * min(left_right, top_bottom):
-            return width > 1.1 * height
-    return bool(left_right > 5 * top_bottom)
+    # Strokes fall on other pixels in each image, and leave the corners blank.
+    if sample.std(axis=0).sum() > ink.sum() and ink[[0, -1]][:, [0, -1]].mean() < 0.02 * ink.max():
+        return _spread(ink.sum(axis=0)) > 1.2 * _spread(ink.sum(axis=1))
+    return bool(np.var(mean - mean[:, ::-1]) > 5 * np.var(mean - mean[::-1]))
 
 
 def _spread(weights: ndarray) -> float:
@@ -68,7 +67,7 @@ def to_unit_range(X: ndarray) -> tuple[ndarray, tuple[str, ...]]:
     # Past this size float32 halves the memory, and still tells all 65,536 greys apart.
     dtype = np.float32 if whole and X.size > 2**25 else np.float64
     for white in scales:
-        if -slack * white <= low and high <= (1 + slack) * white:
+        if -slack * high <= low and slack * (white - 1) <= high <= (1 + slack) * white:
             if white == 1:
                 return X.astype(dtype, copy=False), ()
             return np.divide(X, white, dtype=dtype), (f"Pixels were divided by {white}.",)

@@ -18,6 +18,7 @@ from elsr.readers.sheet import Sheet
 from elsr.readers.tree import File
 
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".data", ".dat")
+_ID = "an index or ID"
 
 
 def read_table(file: File, options: Options) -> Dataset:
@@ -103,25 +104,32 @@ def _features(
     sheet: Sheet, asked: list[int] | None, taken: set[int], n: int, notes: list[str]
 ) -> tuple[ndarray, list[int]]:
     """The features, and the columns that they came from."""
-    free = [i for i in asked or range(len(sheet.names)) if i not in taken]
-    ids = [] if asked else [i for i in columns.named_ids(sheet) if i not in taken]
-    worded = [] if asked else [i for i in free if not sheet.numeric[i] and i not in ids]
-    used = [i for i in free if i not in ids and i not in worded]
+    used = [i for i in asked or range(len(sheet.names)) if i not in taken]
+    left_out: dict[str, list[int]] = {}
+    if not asked:
+        for reason, indices in (
+            (_ID, columns.named_ids(sheet)),
+            ("another label", columns.named_as_labels(sheet)),
+            ("text or empty", [i for i in used if not sheet.numeric[i]]),
+        ):
+            left_out[reason] = sorted(set(used) & set(indices))
+            used = sorted(set(used) - set(indices))
     X = _numbers(sheet, used, n)
     if not asked:
-        # Every ID has mostly distinct values at the top; this spares the test most columns.
-        varied = 1 + np.count_nonzero(np.diff(np.sort(X[:10], axis=0), axis=0), axis=0)
-        suspects = np.flatnonzero(2 * varied > min(n, 10))
-        counters = [k for k in suspects if columns.counts_rows(sheet, used[k], X[:, k])]
-        if counters:
-            ids += [used[k] for k in counters]
-            X, used = np.delete(X, counters, axis=1), [i for i in used if i not in ids]
-    for left_out, reason in ((ids, "an index or ID"), (worded, "text or empty")):
-        if left_out:
-            titles = listed(_title(sheet, i) for i in sorted(left_out))
-            notes.append(f"Left out as {reason}: {titles}.")
+        # An ID's first values differ, which spares most columns of pixels the full test.
+        changes = np.count_nonzero(np.diff(np.sort(X[:10], axis=0), axis=0), axis=0)
+        suspects = np.flatnonzero(2 * (changes + 1) > min(n, 10))
+        if counters := [k for k in suspects if columns.counts_rows(sheet, used[k], X[:, k])]:
+            left_out[_ID] += [used[k] for k in counters]
+            X, used = np.delete(X, counters, axis=1), np.delete(used, counters).tolist()
+    reasons = [
+        f"Left out as {reason}: {listed(_title(sheet, i) for i in sorted(indices))}."
+        for reason, indices in left_out.items()
+        if indices
+    ]
     if not used:
-        raise DataError(f"no column of features is left. {notes[-1]} Choose with {FEATURES}.")
+        raise DataError(" ".join(["no features are left.", *reasons, f"Choose with {FEATURES}."]))
+    notes += reasons
     return X, used
 
 

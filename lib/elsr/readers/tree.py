@@ -13,6 +13,8 @@ from typing import IO, Any
 from elsr.dataset import DataError
 from elsr.readers.options import Options
 
+_TOP = PurePosixPath()
+
 
 @dataclass(frozen=True)
 class File:
@@ -20,8 +22,8 @@ class File:
     open_raw: Callable[[], IO[bytes]]
 
     @classmethod
-    def at(cls, path: Path) -> "File":
-        return cls(PurePosixPath(path.name), partial(open, path, "rb"))
+    def at(cls, path: Path, inside: PurePosixPath = _TOP) -> "File":
+        return cls(inside / path.name, lambda: path.open("rb"))
 
     @property
     def suffix(self) -> str:
@@ -47,7 +49,7 @@ class File:
 def files_in(path: Path, options: Options) -> Iterator[list[File]]:
     """Every file below a folder or in a zip, in the order of their paths."""
     if path.is_dir():
-        yield sorted(_walk(path, PurePosixPath(), ()), key=lambda file: file.path.parts)
+        yield sorted(_walk(path, _TOP, ()), key=lambda file: file.path.parts)
         return
     try:
         archive = zipfile.ZipFile(path, metadata_encoding="utf-8")
@@ -75,4 +77,4 @@ def _walk(folder: Path, inside: PurePosixPath, above: tuple[str, ...]) -> Iterat
         if path.is_dir():
             yield from _walk(path, inside / path.name, (*above, real))
         elif path.is_file() or not path.exists():  # A broken link is a file that fails to open.
-            yield File(inside / path.name, partial(open, path, "rb"))
+            yield File.at(path, inside)

@@ -24,7 +24,7 @@ Family = dict[str, str]  # A variable's name for each part, as in {"train": "x_t
 class Unreadable:
     """Stands for a variable that cannot be read, so that no other is taken in its place."""
 
-    reason: str
+    kind: str
     shape: tuple[int, ...] = ()
 
 
@@ -67,16 +67,17 @@ class _Finder:
 
     def error(self, cause: str, option: str) -> DataError:
         described = (
-            f"{name} ({dimensions(value.shape) or getattr(value, 'reason', '1×1')})"
+            f"{name} ({value.kind if isinstance(value, Unreadable) else _size(value)})"
             for name, value in self.variables.items()
         )
         held = listed(described, 30) or "no variables"
         return DataError(f"{cause}. It holds {held}. Choose with {option}.")
 
     def value(self, name: str) -> Any:
-        if isinstance(self.variables[name], Unreadable):
-            raise DataError(f"{name} is {self.variables[name].reason}.")
-        return self.variables[name]
+        value = self.variables[name]
+        if isinstance(value, Unreadable):
+            raise self.error(f"{name} cannot be used", f"{FEATURES} and {LABELS}")
+        return value
 
     def features(self, asked: str | None, asked_labels: str | None) -> Family:
         if asked is not None:
@@ -100,6 +101,8 @@ class _Finder:
         if usual:
             # One that does not fit is still the labels: its error then says what is wrong.
             families = self._fitting(usual, features, lambda value: True) or usual
+        elif any(isinstance(self.variables[name], Unreadable) for name in free):
+            families = []  # The labels may well be that variable.
         elif all(self._is_matrix(name) for name in features.values()):
             families = self._fitting(_families(free), features, _looks_like_labels)
         else:
@@ -145,6 +148,10 @@ class _Finder:
         names = listed(name for family in families for name in family.values())
         cause = f"the {role} could be any of {names}" if families else f"no {role} were found"
         raise self.error(cause, option)
+
+
+def _size(value: Any) -> str:
+    return dimensions((*value.shape, 1, 1)[: max(2, len(value.shape))])
 
 
 def _split(name: str) -> tuple[str, str | None]:

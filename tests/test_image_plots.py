@@ -1,0 +1,55 @@
+import itertools
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+
+from elsr.plots.images import show_confusion, show_images
+from elsr.plots.style import use_style
+
+pytestmark = pytest.mark.filterwarnings("error")
+NAMES = ["$x_1$", "$\\nonsense$", "<script>", "猫"]
+
+
+@pytest.fixture
+def shown(monkeypatch):
+    """The axes of each figure shown, after it has been drawn."""
+    plt.switch_backend("agg")
+    use_style()
+    found = []
+
+    def show():
+        plt.gcf().canvas.draw()
+        found.append(plt.gcf().axes[0])
+
+    monkeypatch.setattr(plt, "show", show)
+    yield found
+    plt.close("all")
+
+
+def test_names_are_drawn_as_text_or_else_printed(shown, capsys):
+    show_images(np.eye(4), (2, 2), NAMES)
+    show_confusion(np.array(NAMES), np.array(NAMES))
+    drawn = [text.get_text() for text in (*shown[0].texts, *shown[1].get_yticklabels())]
+    assert drawn.count("$x_1$") == drawn.count("$\\nonsense$") == 2
+    assert drawn.count("猫") + capsys.readouterr().out.count("#1 is '猫'") == 2
+
+
+def test_data_that_are_not_images_get_no_figure(shown):
+    show_images(np.eye(4), None)
+    assert shown == []
+
+
+def test_rows_are_true_classes(shown):
+    show_confusion(np.array([1, 1, 1, 2]), np.array([1, 2, 2, 2]))
+    assert shown[0].images[0].get_array().tolist() == [[1, 2], [0, 1]]
+
+
+@pytest.mark.parametrize("classes", [2, 86])
+def test_class_names_do_not_overlap(shown, classes):
+    y = np.array([f"Some_Long_Name_{number}" for number in range(classes)])
+    show_confusion(y, y)
+    for labels in (shown[0].get_xticklabels(), shown[0].get_yticklabels()):
+        boxes = [label.get_window_extent() for label in labels]
+        assert len(boxes) == classes
+        assert not any(one.overlaps(other) for one, other in itertools.pairwise(boxes))

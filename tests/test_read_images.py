@@ -1,0 +1,141 @@
+"""Folders and zips of images."""
+
+import shutil
+import zipfile
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from elsr.datasets import load_dataset
+from loading import assert_holds, assert_refused, some_digits
+
+IMAGES = some_digits(834)[0][:, :, 4:24]
+CLASSES = ["$x_1$"] * 3 + ["猫"] * 3
+
+
+def write(folder, suffix=".png", make=Image.fromarray, **options):
+    for index, (image, name) in enumerate(zip(IMAGES, CLASSES, strict=True)):
+        (folder / name).mkdir(parents=True, exist_ok=True)
+        make(image).save(folder / name / f"{index}{suffix}", **options)
+    return folder
+
+
+def turned(image):
+    return Image.fromarray(np.rot90(image))
+
+
+def exif_to_turn_back():
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    return exif
+
+
+def in_alpha(shade):
+    return lambda image: Image.fromarray(np.dstack([np.full_like(image, shade)] * 3 + [image]))
+
+
+@pytest.mark.parametrize(
+    ("suffix", "make", "options"),
+    [
+        (".PNG", Image.fromarray, {}),
+        (".pgm", Image.fromarray, {}),
+        (".happy", Image.fromarray, {"format": "GIF"}),
+        (".bmp", lambda image: Image.fromarray(image).convert("RGB"), {}),
+        (".png", lambda image: Image.fromarray(image).convert("P"), {}),
+        (".png", lambda image: Image.fromarray(image * np.uint16(257)), {}),
+        (".pgm", lambda image: Image.fromarray(image * np.uint16(257)), {}),
+        (".tif", lambda image: Image.fromarray(image.astype(np.float32)), {}),
+        (".png", in_alpha(255), {}),
+        (".png", turned, {"exif": exif_to_turn_back()}),
+        (".tif", turned, {"exif": exif_to_turn_back()}),
+    ],
+)
+def test_formats_keep_their_content(tmp_path, suffix, make, options):
+    dataset = load_dataset(write(tmp_path, suffix, make, **options))
+    assert_holds(dataset, IMAGES / 255, CLASSES, (28, 20))
+
+
+def test_dark_ink_on_transparency_is_laid_on_white(tmp_path):
+    dataset = load_dataset(write(tmp_path, make=in_alpha(0)))
+    assert_holds(dataset, 1 - IMAGES / 255, CLASSES, (28, 20))
+
+
+def test_a_photograph_turned_by_exif_joins_upright_ones(tmp_path):
+    (write(tmp_path) / "猫" / "5.png").unlink()
+    turned(IMAGES[5]).save(tmp_path / "猫" / "5.jpg", exif=exif_to_turn_back(), quality=100)
+    np.testing.assert_allclose(load_dataset(tmp_path).X[5], IMAGES[5].ravel() / 255, atol=0.02)
+
+
+def test_faint_16_bit_images_survive_resizing(tmp_path):
+    write(tmp_path / "bright")
+    write(tmp_path / "faint", make=lambda image: Image.fromarray(image.astype(np.uint16)))
+    bright, faint = (load_dataset(tmp_path / name, resize=10) for name in ("bright", "faint"))
+    assert_holds(bright, bright.X, CLASSES, (10, 10))
+    np.testing.assert_allclose(faint.X * 257, bright.X, atol=1e-6)
+
+
+def test_wrappers_and_strays_in_a_folder_and_a_zip(tmp_path):
+    classes = write(tmp_path / "top" / "set" / "images")
+    for stray in ("set/README", "__MACOSX/set/._0.png", "set/images/猫/.DS_Store"):
+        (tmp_path / "top" / stray).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "top" / stray).write_text("not an image")
+    for stray in ("preview.png", "猫/3.png.bak"):
+        shutil.copy(classes / "猫" / "3.png", classes / stray)
+    for path in (tmp_path / "top", shutil.make_archive(tmp_path / "a", "zip", tmp_path / "top")):
+        assert_holds(load_dataset(path), IMAGES / 255, CLASSES, (28, 20))
+        assert "Skipped 5 stray files" in load_dataset(path).notes[0]
+
+
+def test_train_and_test_folders(tmp_path):
+    write(tmp_path / "seg_train" / "seg_train")
+    shutil.copytree(tmp_path / "seg_train" / "seg_train" / "猫", tmp_path / "unlabelled")
+    assert load_dataset(tmp_path).y.tolist() == CLASSES
+    write(tmp_path / "seg_test")
+    dataset = load_dataset(tmp_path)
+    assert dataset.y.tolist() == CLASSES * 2 and dataset.is_test.tolist() == [0] * 6 + [1] * 6
+    assert "unlabelled" in dataset.notes[1]
+
+
+def test_a_class_may_be_named_train(tmp_path):
+    (write(tmp_path) / "猫").rename(tmp_path / "train")
+    assert set(load_dataset(tmp_path).y) == {"$x_1$", "train"}
+    (tmp_path / "$x_1$").rename(tmp_path / "test")
+    assert_refused(tmp_path, "a subfolder for each class")
+    assert_refused(tmp_path / "test", "not in subfolders")
+
+
+@pytest.mark.parametrize("size", [(30, 30), (28, 20)])
+def test_mixed_sizes_name_the_odd_file(tmp_path, size):
+    Image.new("L", size).save(write(tmp_path) / "猫" / "odd.png")
+    assert_refused(tmp_path, "猫/odd.png", "resize=", "--resize")
+    assert load_dataset(tmp_path, resize="14x10").X.shape == (7, 140)
+
+
+@pytest.mark.parametrize("kept", [0, 100])
+def test_a_cut_off_image_is_named(tmp_path, kept):
+    path = write(tmp_path) / "猫" / "4.png"
+    path.write_bytes(path.read_bytes()[:kept])
+    assert_refused(tmp_path, "猫/4.png", "cut off")
+
+
+def test_size_limits(tmp_path):
+    folder = write(tmp_path / "set")
+    assert_refused(folder, "--max-gb", "--resize", resize=30_000)
+    Image.new("1", (4000, 4000)).save(folder / "猫" / "huge.png")
+    assert_refused(folder, "huge.png", "--max-gb", resize=8, max_gb=0.1)
+    archive = shutil.make_archive(tmp_path / "a", "zip", folder)
+    assert_refused(archive, "unpacked", "--max-gb", max_gb=1e-6)
+
+
+def test_zip_names_without_the_utf8_flag(tmp_path):
+    """macOS writes UTF-8 without saying so; Windows writes its own code page."""
+    image = (write(tmp_path / "set") / "猫" / "3.png").read_bytes()
+    path = tmp_path / "a.zip"
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("QQQQQQ\\0.png", image)
+    content = path.read_bytes()
+    path.write_bytes(content.replace(b"QQQQQQ", "小猫".encode()))
+    assert load_dataset(path).y.tolist() == ["小猫"]
+    path.write_bytes(content.replace(b"QQQQQQ", "小花猫".encode("gbk")))
+    assert_refused(path, "not UTF-8", "unpack")
