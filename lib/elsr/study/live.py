@@ -4,11 +4,18 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from numpy import ndarray
 
 from elsr.datasets import NAMES, Dataset, load_for_comparison
+from elsr.neighbours import unit_rows
 from elsr.splits import largest_per_class, subsample
 from elsr.study.command import parse_grid
+from elsr.study.experiments import EXPERIMENTS
 from elsr.study.plan import Plan, make_plan
+from elsr.study.settings import as_json
+from elsr.study.tables import validated
+from elsr.study.trials import rows_of
 
 _MOST_ROWS = 5000
 _MOST_TRAINING_ROWS = 1000
@@ -59,5 +66,21 @@ def plan_from_parameters(
         dataset, size = cut_down(load_for_comparison(data, **reading), sizes[0], seed)
         sources, sizes = [dataset], [size]
     grids = [] if grid is None else [parse_grid(grid) if isinstance(grid, str) else grid]
-    named, asked = _items(methods), _items(experiments)
+    # The notebook goes on to show the benchmark, so that always runs.
+    named, asked = _items(methods), ["benchmark", *(_items(experiments) or EXPERIMENTS)]
     return make_plan(sources, named, sizes, repeats, asked, seed, _items(redo), grids, **reading)
+
+
+def predictions(plan: Plan, rows: pd.DataFrame, name: str) -> tuple[ndarray, ndarray]:
+    """The true and predicted test labels of one method's first validated fit in ``rows``."""
+    dataset = plan.datasets[0]
+    (method,) = [method for method in plan.methods["benchmark"] if method.name == name]
+    chosen = validated(rows[rows.method == name])
+    if chosen.empty:
+        raise ValueError(f"Every fit of {name} failed: {rows.message[rows.method == name].iloc[0]}")
+    row = chosen.iloc[0]
+    (setting,) = [setting for setting in method.settings if as_json(setting) == row.setting]
+    split = rows_of(dataset.y, dataset.is_test, row.per_class, row["repeat"], plan.seed)
+    X = unit_rows(dataset.X) if method.needs_unit_rows else dataset.X
+    model = method.build(setting, int(row["repeat"])).fit(X[split.train], dataset.y[split.train])
+    return dataset.y[split.test], model.predict(X[split.test])

@@ -65,8 +65,8 @@ def _replace(path: Path, content: bytes) -> None:
     draft.replace(path)
 
 
-def read_manifest(folder: Path) -> dict[str, Any]:
-    path = folder / "manifest.json"
+def read_manifest(folder: str | Path) -> dict[str, Any]:
+    path = Path(folder) / "manifest.json"
     try:
         manifest = json.loads(path.read_bytes())
         found = manifest["format_version"]
@@ -79,7 +79,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 
 def read_results(folder: str | Path) -> pd.DataFrame:
     """Every finished fit in a study's folder, even while the study runs."""
-    read_manifest(Path(folder))
+    read_manifest(folder)
     path = Path(folder) / "results.csv"
     if not path.exists():
         return as_results([])
