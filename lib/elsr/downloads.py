@@ -3,12 +3,13 @@
 import hashlib
 import os
 import tempfile
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
-import pooch
 from numpy import ndarray
 
 from elsr.dataset import DataError
@@ -36,8 +37,16 @@ def content_digest(content: Content) -> str:
     return digest.hexdigest()
 
 
+def _pooch() -> ModuleType:
+    """Imported only when needed, and without tqdm's plea for notebook widgets."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "IProgress not found")
+        import pooch
+    return pooch
+
+
 def cache_folder() -> Path:
-    return Path(pooch.os_cache("elsr"))
+    return Path(_pooch().os_cache("elsr"))
 
 
 def fetch(file: Published) -> Content:
@@ -81,7 +90,7 @@ def _download(file: Published, address: str, target: Path) -> Content | None:
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="partial-", dir=target.parent) as folder:
         partial = Path(folder) / target.name
-        download = pooch.HTTPDownloader(progressbar=True, chunk_size=2**16, timeout=TIMEOUT)
+        download = _pooch().HTTPDownloader(progressbar=True, chunk_size=2**16, timeout=TIMEOUT)
         download(address, str(partial), None)
         if content := _verified(file, partial):
             partial.replace(target)
