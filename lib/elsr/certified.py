@@ -81,6 +81,11 @@ def _at_zero(y: ndarray, lambda2: float) -> tuple[ndarray, ndarray]:
     return (used[:, None] * residual)[:, y], ((1 - used)[:, None] * residual)[:, y]
 
 
+def _largest_mu(problem: Problem, beta: float) -> float:
+    """The W step's greatest curvature. A larger μ would only hold W back."""
+    return float(problem.lambda1 + beta * problem.eigenvalues.max())
+
+
 def _first_penalties(problem: Problem, D: ndarray, DXt: ndarray) -> tuple[float, float]:
     """β and μ from the gradient at W = 0, in a way that does not depend on the data's unit."""
     lambda1, lambda3, n = problem.lambda1, problem.lambda3, len(problem.y)
@@ -89,18 +94,19 @@ def _first_penalties(problem: Problem, D: ndarray, DXt: ndarray) -> tuple[float,
     beta = min(1, 0.7 * np.sqrt(stiffness), 1.5 * norm(D) / np.sqrt(n))
     likely_W = _rank_step(DXt, lambda3)[0] / (lambda1 + beta * problem.eigenvalues)
     likely_C = np.minimum(singular_values(DXt), lambda3)
-    return float(beta), float(norm(likely_C) / norm(likely_W))
+    return float(beta), min(float(norm(likely_C) / norm(likely_W)), _largest_mu(problem, beta))
 
 
 def _balanced(
-    beta: float, mu: float, P: ndarray, D: ndarray, W: ndarray, C: ndarray
+    problem: Problem, beta: float, mu: float, P: ndarray, D: ndarray, W: ndarray, C: ndarray
 ) -> tuple[float, float]:
     """The penalties that make each copy as long as its multiplier, if either is 3 times off."""
-    new_beta = max(min(1, norm(D) / max(norm(P), P.shape[1] ** 0.5)), beta / 100)
-    new_mu = np.clip(norm(C) / norm(W), mu / 100, mu * 100)
+    new_beta = float(np.clip(norm(D) / max(norm(P), P.shape[1] ** 0.5), beta / 100, 1))
+    new_mu = float(np.clip(norm(C) / norm(W), mu / 100, mu * 100))
+    new_mu = min(new_mu, _largest_mu(problem, new_beta))
     if beta / 3 <= new_beta <= 3 * beta and mu / 3 <= new_mu <= 3 * mu:
         return beta, mu
-    return float(new_beta), float(new_mu)
+    return new_beta, new_mu
 
 
 def rounds(problem: Problem) -> Iterator[Round]:
@@ -137,7 +143,7 @@ def rounds(problem: Problem) -> Iterator[Round]:
 
         if number == next_balancing:
             next_balancing *= 2
-            if (penalties := _balanced(beta, mu, P, D, W, C)) != (beta, mu):
+            if (penalties := _balanced(problem, beta, mu, P, D, W, C)) != (beta, mu):
                 beta, mu = penalties
                 zP, zPXt, zQ = P + D / beta, PXt + DXt / beta, Q + C / (mu or 1)
                 anderson.forget()

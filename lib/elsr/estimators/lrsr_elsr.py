@@ -2,7 +2,8 @@
 
 import warnings
 from itertools import islice
-from math import inf, nan
+from math import nan
+from numbers import Real
 
 from numpy import ndarray
 from sklearn.exceptions import ConvergenceWarning
@@ -102,8 +103,8 @@ class LRSReLSR(ProjectionClassifier):
             raise ValueError(
                 "lambda2=0 lets E absorb everything, so that W = 0. For no E, use lambda2=inf."
             )
-        if self.lambda2 != inf:
-            checks.positive(lambda2=self.lambda2)
+        if not (isinstance(self.lambda2, Real) and float(self.lambda2) > 0):
+            raise ValueError(f"lambda2 must be above 0, or inf for no E; got {self.lambda2!r}.")
         checks.positive(mu=self.mu)
         checks.at_least(1, rho=self.rho)
         checks.at_least(self.mu, mu_max=self.mu_max)
