@@ -24,6 +24,8 @@ FORMULA = re.compile(
 )
 # Where a formula was: its number, between two characters of Unicode's private area.
 _PLACE = re.compile("\ue000([0-9]+)\ue001")
+# A browser would break the line between a formula and the punctuation that touches it.
+_UNBROKEN = re.compile(f"[(]?{_PLACE.pattern}[-.,;:?!)]+")
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -71,6 +73,7 @@ class Renderer:
 
         def html(tokens: list[Token]) -> str:
             page = self._parser.renderer.render(tokens, self._parser.options, {})
+            page = _UNBROKEN.sub(r'<span class="unbroken">\g<0></span>', page)
             return _PLACE.sub(lambda place: drawn[int(place[1])], page)
 
         tokens = self._parser.parse(FORMULA.sub(lift, text))

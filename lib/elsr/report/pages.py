@@ -52,5 +52,5 @@ def render(
 def _chapter(name: str, notebook: NotebookNode, renderer: Renderer) -> Chapter:
     body = "\n".join(map(renderer.cell, notebook.cells))
     title = next((heading.text for heading in renderer.headings if heading.level == 1), name)
-    sections = [heading for heading in renderer.headings if heading.level == 2]
+    sections = [heading for heading in renderer.headings if heading.level in (2, 3)]
     return Chapter(name, title, sections, body)

@@ -1,0 +1,127 @@
+"""The package as users install it, away from the checkout."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import zipfile
+from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+NOTEBOOKS = sorted(path.name for path in (ROOT / "notebooks").glob("*.ipynb"))
+OFFLINE = ["--no-deps", "--no-index", "--no-build-isolation", "--no-cache-dir"]
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def pip(*arguments):
+    run(sys.executable, "-m", "pip", *arguments, *OFFLINE, "--disable-pip-version-check")
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """The working tree as a new repository, with the litter that use leaves in a checkout."""
+    place = tmp_path_factory.mktemp("repository")
+    for name in ("pyproject.toml", "README.md", ".gitignore"):
+        shutil.copy(ROOT / name, place)
+    for name in ("lib", "notebooks", "data", "reports/study"):
+        shutil.copytree(ROOT / name, place / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("reports/local", "notebooks/.ipynb_checkpoints"):
+        (place / name).mkdir(exist_ok=True)
+        (place / name / "litter.ipynb").touch()
+    alone = {"cwd": place, "env": os.environ | {"GIT_CONFIG_GLOBAL": os.devnull}}
+    run("git", "init", **alone)
+    run("git", "add", ".", **alone)
+    run("git", "-c", "user.name=test", "-c", "user.email=", "commit", "-m", "Copy", **alone)
+    return place
+
+
+@pytest.fixture(scope="module")
+def wheel(repository, tmp_path_factory):
+    place = tmp_path_factory.mktemp("wheel")
+    pip("wheel", repository, "--wheel-dir", place)
+    return next(place.glob("elsr-*.whl"))
+
+
+@pytest.fixture(scope="module", params=["wheel", "git"])
+def installed(request, repository, wheel, tmp_path_factory):
+    """The installed command, and an environment in which its package hides the checkout's."""
+    site = tmp_path_factory.mktemp("site")
+    source = wheel if request.param == "wheel" else f"git+{repository.as_uri()}"
+    pip("install", source, "--target", site, "--no-compile")
+    environment = os.environ | {"PYTHONPATH": str(site)}
+    script = "from elsr.paths import *; print(NOTEBOOKS, DATA, COMMITTED_STUDY, sep='\\n')"
+    for found in run(sys.executable, "-c", script, env=environment, cwd=site.parent).splitlines():
+        assert Path(found).is_relative_to(site.resolve()) and any(Path(found).iterdir())
+    return shutil.which("elsr", path=site / "bin"), environment
+
+
+def test_the_wheel_ships_no_litter(wheel):
+    names = zipfile.ZipFile(wheel).namelist()
+    assert sorted(Path(name).name for name in names if name.endswith(".ipynb")) == NOTEBOOKS
+
+
+def test_report_works_when_installed(installed, tmp_path):
+    elsr, environment = installed
+    run(elsr, "report", "--only", "1", env=environment, cwd=tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["reports"]
+    out = tmp_path / "reports/local"
+    assert json.loads((out / "metrics.json").read_text())["metrics"]["01_data"]
+    assert b"data:image/png" in (out / "01_data.html").read_bytes()
+
+
+def test_lab_serves_copies_when_installed(installed, tmp_path):
+    elsr, environment = installed
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    server = {"ip": "127.0.0.1", "port": port, "port_retries": 0, "open_browser": False}
+    config = {"ServerApp": server, "LabApp": {"open_browser": False}}
+    (tmp_path / "jupyter_server_config.json").write_text(json.dumps(config))
+    homes = dict.fromkeys(["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR"], str(tmp_path))
+    environment = environment | homes | {"JUPYTER_TOKEN": "test", "JUPYTER_NO_BROWSER": "1"}
+    with subprocess.Popen([elsr, "lab"], env=environment, cwd=tmp_path) as lab:
+        try:
+            listing = ask(lab, f"http://127.0.0.1:{port}/api/contents?token=test")
+            first = ask(lab, f"http://127.0.0.1:{port}/api/contents/{NOTEBOOKS[0]}?token=test")
+        finally:
+            lab.terminate()
+    assert sorted(entry["name"] for entry in listing["content"]) == NOTEBOOKS
+    assert first["content"]["cells"]
+    assert sorted(path.name for path in (tmp_path / "elsr-notebooks").glob("*.ipynb")) == NOTEBOOKS
+
+
+def ask(server, address):
+    """The server's answer, once it is listening."""
+    deadline = time.monotonic() + 120
+    while True:
+        try:
+            with build_opener(ProxyHandler({})).open(address, timeout=60) as answer:
+                return json.load(answer)
+        except OSError as error:
+            starting = isinstance(getattr(error, "reason", None), ConnectionRefusedError)
+            if not starting or server.poll() is not None or time.monotonic() > deadline:
+                raise
+            time.sleep(0.2)
+
+
+def loaded_by(code):
+    return set(run(sys.executable, "-c", f"{code}; import sys; print(*sys.modules)").split())
+
+
+def test_the_library_loads_neither_jupyter_nor_matplotlib():
+    heavy = {"IPython", "jupyter_client", "jupyter_core", "nbformat", "papermill", "matplotlib"}
+    assert not loaded_by("import elsr; from elsr import *") & heavy
+
+
+def test_the_command_line_starts_without_the_machinery():
+    assert not loaded_by("import elsr.cli") & {"sklearn", "pandas", "papermill", "matplotlib"}
