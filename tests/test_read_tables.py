@@ -84,6 +84,8 @@ def test_what_is_left_out_is_said_and_can_be_taken_back(saved):
     expected = np.column_stack([range(12), X[:, 1:4]])
     assert_holds(load_dataset(path, features="ID, b:d"), expected, NAMES)
     assert "skipped: 14." in load_dataset(saved(SAME["total"])).notes[1]
+    doubtful = load_dataset(saved(with_column("mass", np.arange(12) * 37 % 101, 1)))
+    assert doubtful.X.shape == (12, 6) and "column 'mass'" in doubtful.notes[1]
 
 
 @pytest.mark.parametrize("header", [True, False])
@@ -165,6 +167,10 @@ FAULTY = {
     "missing on line 14: column 'label' is NA": CLEAN + "1,2,3,4,5,NA\n",
     "missing on line 14": FRAME.to_csv(index=False, **R) + "1,2,3,4,5,NA\n" * 3,
     "missing on line 4": FRAME.assign(label=[1, 2, "?"] * 4).to_csv(),
+    "line 2, column 'a': the value is missing (an": HEADER + ",,,,,dog\n" + BODY,
+    "line 2 has 2 cells": HEADER + "1,2\n" + BODY,
+    "'<5' is not": with_column("dose", ["<5", "<5", "7"] * 4),
+    "its rows have one more": CLEAN.replace("a,b,", "b,"),
     "cut off": CLEAN + "1,2,3",
     "line 14 has 7 cells": CLEAN + "1,5,2,3,4,5,cat\n",
     "unclosed quote": CLEAN + '1,2,3,4,5,"cat\n' + BODY,

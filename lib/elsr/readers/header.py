@@ -7,6 +7,7 @@ from elsr.readers.numbers import is_missing, is_number, is_word, readings
 
 LABEL_NAMES = {
     *("label", "labels", "class", "classes", "target", "category", "gnd", "y"),
+    *("class_id", "class_name", "label_id", "label_name"),
     *("species", "digit", "diagnosis", "outcome", "标签", "类别"),
 }
 
@@ -19,8 +20,6 @@ def locate(rows: list[Cells], numeric: list[bool], label: str | None) -> tuple[i
     if start is None:
         raise DataError("it has no rows of samples.")
     label_names = LABEL_NAMES | ({label.lower()} if label and not label.isdigit() else set())
-    if _is_numbered_header(rows[start], rows[start + 1 :], numeric, label_names):
-        return start, start + 1
 
     def merit(index: int) -> tuple[bool, int, int]:
         names = {cell.strip().lower() for cell in rows[index]} - {""}
@@ -28,10 +27,14 @@ def locate(rows: list[Cells], numeric: list[bool], label: str | None) -> tuple[i
 
     titled = [i for i in range(start) if any(map(is_word, _due(rows[i], numeric)))]
     header = max((i for i in titled if 2 * merit(i)[1] > len(numeric)), key=merit, default=None)
+    settled = header is not None and merit(header)[0]
+    if not settled and _is_numbered_header(rows[start], rows[start + 1 :], numeric, label_names):
+        return start, start + 1
     # A row of NA, or one with a known class, is no title: it is a faulty sample, to be reported.
     for index in range(0 if header is None else header + 1, start):
         unknown = any(cell.strip() and is_missing(cell) for cell in rows[index])
-        if unknown or _shares_a_class(rows[index], rows[start:]):
+        not_units = header is not None and index not in titled
+        if unknown or not_units or _shares_a_class(rows[index], rows[start:]):
             return header, index
     return header, start
 
@@ -54,7 +57,7 @@ def _is_numbered_header(
     """Whether a row of mostly numbers names the columns, as 0,1,2 or wavelengths do."""
     if not below or _shares_a_class(first, below):
         return False
-    if any(cell.strip().lower() in label_names for cell in first):
+    if any(cell.strip().lower() in label_names - {"y"} for cell in first):
         return True
     values = [min(readings(cell).values()) for cell in first if is_number(cell)]
     steps = {after - before for before, after in pairwise(values)}

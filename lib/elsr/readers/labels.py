@@ -38,6 +38,8 @@ def is_one_hot(values: ndarray) -> bool:
 
 def from_array(values: ndarray, name: str, first: int) -> ndarray:
     """The labels in a vector or a one-hot matrix, whose classes are numbered from ``first``."""
+    if values.ndim == 0 and values.dtype.kind == "U":  # MATLAB's row of letters, one a sample.
+        values = np.array(list(values.item()))
     values = np.atleast_1d(values.squeeze())
     if is_one_hot(values):
         on = values == 1

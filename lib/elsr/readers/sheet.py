@@ -52,8 +52,8 @@ class Sheet:
         self.numeric = _numeric_columns(self.head)
 
     def lines(self) -> Iterator[str]:
-        with self._file.open() as stream:
-            yield from io.TextIOWrapper(stream, encoding="utf-8-sig", newline="")
+        with self._file.open() as raw, io.TextIOWrapper(raw, "utf-8-sig", newline="") as text:
+            yield from text
 
     def rows(self) -> Iterator[Row]:
         """The samples, each with a cell for every column."""
@@ -100,7 +100,8 @@ class Sheet:
             del names[0]
         names[0] = names[0].removeprefix("# ")
         if self._usual_width == len(names) + 1:  # R leaves its row names without a heading.
-            if len({cells[0] for cells in samples}) < len(samples):
+            firsts = {cells[0] for cells in samples}
+            if len(firsts) < len(samples) or any(re.fullmatch(r"-?\d+\.\d+", x) for x in firsts):
                 raise DataError(f"its header has {len(names)} names, but its rows have one more.")
             names.insert(0, "")
         return names[: max(map(_filled_width, [names, *samples]))]
@@ -140,10 +141,11 @@ def _separator(lines: list[str]) -> str:
 
 
 def _numeric_columns(rows: list[Cells]) -> list[bool]:
+    """Even a fifth of numbers counts, so that the words among them are reported, not dropped."""
     width = _commonest(map(len, rows))
     columns = zip(*(_padded(cells, width) for cells in rows), strict=True)
     return [
-        any(map(str.strip, cells)) and sum(map(is_number, cells)) >= sum(map(is_word, cells))
+        any(map(str.strip, cells)) and 4 * sum(map(is_number, cells)) >= sum(map(is_word, cells))
         for cells in columns
     ]
 

@@ -116,12 +116,13 @@ def _features(
             used = sorted(set(used) - set(indices))
     X = _numbers(sheet, used, n)
     if not asked:
-        # An ID's first values differ, which spares most columns of pixels the full test.
-        changes = np.count_nonzero(np.diff(np.sort(X[:10], axis=0), axis=0), axis=0)
-        suspects = np.flatnonzero(2 * (changes + 1) > min(n, 10))
-        if counters := [k for k in suspects if columns.counts_rows(sheet, used[k], X[:, k])]:
+        counters = [k for k in _varied(X) if columns.counts_rows(sheet, used[k], X[:, k])]
+        if counters:
             left_out[_ID] += [used[k] for k in counters]
             X, used = np.delete(X, counters, axis=1), np.delete(used, counters).tolist()
+        whole = [k for k in _varied(X) if n >= 10 and labels.is_whole(X[:, k])]
+        if doubts := [_title(sheet, used[k]) for k in whole if len(np.unique(X[:, k])) == n]:
+            notes.append(f"Kept as features, though distinct whole numbers: {listed(doubts)}.")
     reasons = [
         f"Left out as {reason}: {listed(_title(sheet, i) for i in sorted(indices))}."
         for reason, indices in left_out.items()
@@ -133,6 +134,12 @@ def _features(
     return X, used
 
 
+def _varied(X: ndarray) -> ndarray:
+    """The columns whose first values mostly differ: the only ones that may be IDs."""
+    changes = np.count_nonzero(np.diff(np.sort(X[:10], axis=0), axis=0), axis=0)
+    return np.flatnonzero(2 * (changes + 1) > len(X[:10]))
+
+
 def _numbers(sheet: Sheet, used: Sequence[int], n: int) -> ndarray:
     marks = decimal_marks({cells[i] for cells in sheet.head for i in used})
     # Semicolons separate cells where commas mark decimals, so there 1.234 needs proof.
@@ -141,7 +148,7 @@ def _numbers(sheet: Sheet, used: Sequence[int], n: int) -> ndarray:
     for row, (line, cells) in zip(X, sheet.rows(), strict=True):
         try:
             if plain:
-                row[:] = [float(cells[i]) for i in used]
+                row[:] = np.fromiter(map(float, map(cells.__getitem__, used)), float, len(used))
                 if np.isfinite(row).all():
                     continue
         except ValueError:
