@@ -56,7 +56,8 @@ def small_split(dataset: Dataset, per_class: int, seed: int | Sequence[int]) -> 
     y, is_test = dataset.y[rows], None if dataset.is_test is None else dataset.is_test[rows]
     c = min(len(classes), _MOST_CLASSES)
     quick = max(2, min(_MOST_TRAINING_SAMPLES // c, _MOST_TARGET_ENTRIES // c**2))
-    taken = min(per_class, quick, largest_per_class(y, is_test))
+    spare = largest_per_class(y, is_test)
+    taken = min(per_class, quick, spare)
     train, test = split(y, taken, seed, is_test)
     train, test = rows[train], rows[test[subsample(y[test], _MOST_TEST_SAMPLES, seed)]]
     which = f"the first {c} of {len(classes):,}" if c < len(classes) else f"the {c}"
@@ -65,7 +66,7 @@ def small_split(dataset: Dataset, per_class: int, seed: int | Sequence[int]) -> 
         f"and test on {len(test):,} others."
     )
     if taken < per_class:
-        reason = "keeps this notebook quick" if taken == quick else "the smallest class can spare"
+        reason = "the smallest class can spare" if taken == spare else "keeps this notebook quick"
         description += f" ({per_class} a class is more than {reason}.)"
     X, y = dataset.X, dataset.y
     return Split(X[train], y[train], X[test], y[test], description)
