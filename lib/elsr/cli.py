@@ -85,7 +85,7 @@ def lab(
     folder: Annotated[
         Path | None,
         typer.Argument(
-            metavar="[DIR]",
+            metavar="DIR",
             help="Copy the notebooks here, overwriting nothing. Without it, a checkout opens its "
             "own notebooks, and an installed elsr uses ./elsr-notebooks.",
         ),

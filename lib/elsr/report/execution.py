@@ -1,5 +1,6 @@
 """Run notebooks through papermill, side by side, and stop them all when one fails."""
 
+import logging
 import os
 import signal
 import subprocess
@@ -29,6 +30,9 @@ _ENVIRONMENT = {
     # Under any other backend the figures would be missing from the pages.
     "MPLBACKEND": "module://matplotlib_inline.backend_inline",
 }
+
+# Each kernel that is ended on purpose would be logged as having died.
+logging.getLogger("papermill").addHandler(logging.NullHandler())
 
 
 class NotebookError(ValueError):
