@@ -22,7 +22,7 @@ class Anderson:
 
     def next(self, point: ndarray, step: ndarray) -> ndarray:
         """Where to go instead of ``point``, which the plain iteration reached by ``step``."""
-        length = np.linalg.norm(step)
+        length = float(np.linalg.norm(step))
         if self._last is not None and self._count and length > 2 * self._shortest:
             # The last mixture did harm, so go back to the plain point that it replaced.
             point = self._last[0]

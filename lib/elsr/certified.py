@@ -20,6 +20,7 @@ from elsr.prox import retarget, row_norms, shrink_rows, shrinkage
 
 _RELAXATION = 1.6
 _MEMORY = 10
+_Answer = tuple[ndarray, ndarray, float]  # W, E and their objective
 
 
 class Round(NamedTuple):
@@ -61,7 +62,7 @@ def _rank_step(Z: ndarray, tau: float) -> tuple[ndarray, ndarray]:
     return (vectors * factors) @ vectors.T @ Z, (vectors * (factors > 0)) @ vectors.T
 
 
-def _score(problem: Problem, W: ndarray, WX: ndarray, E: ndarray) -> tuple[ndarray, ndarray, float]:
+def _score(problem: Problem, W: ndarray, WX: ndarray, E: ndarray) -> _Answer:
     """W, a better E for it than the given one, and their objective."""
     residual = _misfit(WX, E, problem.y) + E
     E = shrink_rows(residual, problem.lambda2)
@@ -116,7 +117,8 @@ def rounds(problem: Problem) -> Iterator[Round]:
     D, E = _at_zero(problem.y, problem.lambda2)
     DXt = D @ X.T
     bound = lower_bound(problem, D, DXt)
-    best = np.zeros_like(DXt), E, objective(problem, np.zeros_like(DXt), E, D)
+    W = np.zeros_like(DXt)
+    best: _Answer = W, E, objective(problem, W, E, D)
     if singular_values(DXt)[0] <= lambda3 * (1 + 1e-9):
         yield Round(*best, 0.0, 0.0, relative_gap(best[2], bound))
         return
@@ -139,7 +141,8 @@ def rounds(problem: Problem) -> Iterator[Round]:
         answer = _score(problem, projector @ W, projector @ WX, E)
         best = answer if answer[2] <= best[2] else best
         bound = max(bound, lower_bound(problem, D, DXt))
-        yield Round(*best, float(norm(W - Q)) if mu else 0.0, mu, relative_gap(best[2], bound))
+        residual = float(norm(W - Q)) if mu else 0.0
+        yield Round(*best, residual, mu, relative_gap(best[2], bound))
 
         if number == next_balancing:
             next_balancing *= 2
