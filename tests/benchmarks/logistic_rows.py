@@ -1,0 +1,130 @@
+"""One-vs-all logistic regression on ex3, against scikit-learn and against the blog."""
+
+import warnings
+from functools import partial
+from math import inf
+
+import numpy as np
+from scipy.optimize import minimize
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+
+from benchmarks.measure import Row, race, timed
+from elsr import OneVsAllLogistic, load_dataset
+from elsr.logistic import cost, gradient, with_ones
+from elsr.prox import one_hot
+
+LAM = 0.1
+CLOSE = 1e-6
+TOLERANCES = [digit * 10.0**-power for power in range(3, 10) for digit in (3, 1)]
+DESCENT_STEPS = 2000
+RIVALS = {
+    "newton-cholesky": {},
+    "newton-cg": {},
+    "lbfgs": {"max_iter": 10_000},
+    # liblinear penalises the bias, unless the bias's feature is large.
+    "liblinear": {"intercept_scaling": 100},
+    # So few passes already take longer than the winner; more would take minutes.
+    "sag": {"max_iter": 40, "random_state": 0},
+    "saga": {"max_iter": 40, "random_state": 0},
+}
+
+
+class Exercise:
+    """The blog's problem, and each way of solving it. An answer is θ, a class a row."""
+
+    def __init__(self):
+        data = load_dataset("ex3")
+        self.X, self.y = np.asarray(data.X, dtype=float), np.unique(data.y, return_inverse=True)[1]
+        self.padded, self.T = with_ones(self.X), one_hot(self.y)
+
+    def costs(self, theta):
+        return cost(theta, self.padded, self.T, LAM)
+
+    def quality(self, theta):
+        accuracy = np.mean((self.padded @ theta.T).argmax(axis=1) == self.y)
+        return f"mean cost {self.costs(theta).mean():.7f}, {accuracy:.2%} on the training data"
+
+    def ours(self, **settings):
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            model = OneVsAllLogistic(LAM, **settings).fit(self.X, self.y)
+        return np.column_stack([model.intercept_, model.coef_])
+
+    def scikit_learn(self, solver, tol):
+        model = partial(LogisticRegression, C=1 / LAM, solver=solver, tol=tol, **RIVALS[solver])
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            fits = [model().fit(self.X, t) for t in self.T]
+        return np.array([np.append(fit.intercept_, fit.coef_) for fit in fits])
+
+    def tnc_by_class(self):
+        start = np.zeros(self.padded.shape[1])
+        solve = partial(minimize, cost, start, method="TNC", jac=gradient)
+        return np.array([solve(args=(self.padded, t, LAM)).x for t in self.T])
+
+    def descent_by_class(self):
+        thetas = np.zeros((len(self.T), self.padded.shape[1]))
+        for theta, t in zip(thetas, self.T, strict=True):
+            for _ in range(DESCENT_STEPS):
+                theta -= gradient(theta, self.padded, t, LAM)
+        return thetas
+
+
+def loosest(solve, excess, patience=inf):
+    """The first tolerance that gets close, and its run; or the run that outlasts ``patience``."""
+    for tol in TOLERANCES:
+        run = timed(partial(solve, tol=tol))
+        if excess(run.result) <= CLOSE or run.seconds > patience:
+            break
+    return tol, run
+
+
+def logistic():
+    exercise = Exercise()
+    optimum = exercise.costs(exercise.scikit_learn("newton-cholesky", 1e-10))
+
+    def excess(theta):
+        return (exercise.costs(theta) - optimum).max()
+
+    best, patience, tried = None, inf, []
+    for solver in RIVALS:
+        tol, run = loosest(partial(exercise.scikit_learn, solver), excess, patience)
+        tried.append(f"{solver} {run.seconds:.2g} s and {excess(run.result):.0e}")
+        if excess(run.result) <= CLOSE and run.seconds < patience:
+            best, patience = (solver, tol), run.seconds
+    our_tol, _ = loosest(exercise.ours, excess)
+    ours, rival = race(partial(exercise.ours, tol=our_tol), partial(exercise.scikit_learn, *best))
+    ratio = rival.seconds / ours.seconds
+    yield Row(
+        "Logistic on `ex3`, to 1e-6 of the optimal cost",
+        ours.beside(f"{excess(ours.result):.0e} above it"),
+        f"scikit-learn's `{best[0]}`: " + rival.beside(f"{excess(rival.result):.0e} above it"),
+        ratio,
+        "6×",
+        ratio >= 6 and excess(ours.result) <= CLOSE,
+        "Every class's cost must be within 1e-6 of its optimum. Each solver, ours too, gets the "
+        f"loosest tolerance that does so on one ladder (ours {our_tol:.0e}, the rival's "
+        f"{best[1]:.0e}), and is dropped once it is slower than the best so far. The last run of "
+        f"each, as time and distance: {'; '.join(tried)}.",
+    )
+
+
+def blog():
+    exercise = Exercise()
+    descent = partial(exercise.ours, solver="gd", max_iter=DESCENT_STEPS, tol=0)
+    contests = [
+        ("Logistic on `ex3`, by Newton's method", exercise.ours, "TNC", exercise.tnc_by_class),
+        (
+            f"{DESCENT_STEPS:,} steps of gradient descent on `ex3`, all classes at once",
+            descent,
+            "descent",
+            exercise.descent_by_class,
+        ),
+    ]
+    for work, our_way, name, blogs_way in contests:
+        ours, rival = race(our_way, blogs_way, repeats=1)
+        yield Row(
+            work,
+            ours.beside(exercise.quality(ours.result)),
+            f"The blog's {name}, class by class: " + rival.beside(exercise.quality(rival.result)),
+            rival.seconds / ours.seconds,
+        )

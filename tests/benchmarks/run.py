@@ -1,0 +1,48 @@
+"""Time elsr beside its rivals and write reports/benchmark.md. Named rows are only printed."""
+
+import argparse
+import sys
+from functools import partial
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parents[1]
+sys.path.insert(0, str(TESTS))
+
+from benchmarks import auto_rows, logistic_rows, solver_rows, table  # noqa: E402
+from elsr.datasets import DataError  # noqa: E402
+
+PAGE = TESTS.parent / "reports" / "benchmark.md"
+CONTESTS = {
+    "logistic": logistic_rows.logistic,
+    "admm": solver_rows.admm,
+    "certified": solver_rows.certified,
+    "grid": solver_rows.grid,
+    "mnist": solver_rows.mnist,
+    **{f"auto-{name}": partial(auto_rows.against_svc, name) for name in auto_rows.CELLS},
+    "auto-full-mnist": auto_rows.mnist,
+    "blog": logistic_rows.blog,
+    "growth": solver_rows.growth,
+}
+
+
+def main(arguments=None):
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="ROW", help=", ".join(CONTESTS))
+    names = parser.parse_args(arguments).names
+    if unknown := [name for name in names if name not in CONTESTS]:
+        parser.error(f"no row is called {unknown[0]}; choose from {', '.join(CONTESTS)}")
+    rows, skipped = [], {}
+    for name in names or CONTESTS:
+        print(f"Timing {name} ...", file=sys.stderr, flush=True)
+        try:
+            rows.extend(CONTESTS[name]())
+        except DataError as error:
+            skipped[name] = str(error)
+    text = table.page(rows, skipped)
+    print(text)
+    if not names:
+        PAGE.write_text(text, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
