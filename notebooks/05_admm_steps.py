@@ -69,8 +69,9 @@ np.set_printoptions(precision=3, suppress=True)
 # %% [markdown]
 # ## 1. A warm-up with two weights
 #
-# Take a row $w$ of two weights. We want it to fit three targets $t$, and we also want it to be
-# sparse, so we charge it the sum of its absolute values:
+# Take a row $w$ of two weights, and three samples as the columns of $X$. We want the scores $wX$ to
+# fit the targets $t$. We also want needless weights to be exactly zero, so we charge $w$ the sum of
+# its absolute values, $\|w\|_1$:
 #
 # $$\text{minimise} \quad \frac{1}{2}\|wX - t\|^2 + \|w\|_1$$
 #
@@ -97,8 +98,9 @@ np.set_printoptions(precision=3, suppress=True)
 #
 # 1. Minimise $L$ over $w$. The corner belongs to $q$ now, so we can set the gradient
 #    $(wX - t)X^\top + C + \mu(w - q)$ to zero, and solve.
-# 2. Minimise $L$ over $q$. The data belong to $w$, so each entry is on its own. The answer is to
-#    start at $w + C/\mu$ and move $1/\mu$ towards zero, stopping if we get there.
+# 2. Minimise $L$ over $q$. The data belong to $w$, so each entry is on its own. Spring and
+#    price alone would put it at $w + C/\mu$. The penalty pulls towards zero with a steady force of
+#    1, which moves it by $1/\mu$, or as far as zero if that is nearer. This is `shrink_entries`.
 # 3. Where $w$ still exceeds $q$, raise the price, and where it falls short, lower it: add
 #    $\mu(w - q)$ to $C$.
 
@@ -117,7 +119,7 @@ def warm_up(use_price, mu=2.0, rounds=40):
 
 
 # %% [markdown]
-# These numbers were chosen to have the answer $(2, 0)$. There the fit's gradient is $(-1, 0.5)$.
+# These numbers were chosen to have the answer (2, 0). There the fit's gradient is (−1, 0.5).
 # The penalty's slope of 1 cancels the first entry, and the second is too weak to pull its weight
 # out of the corner. Let us run the method twice: with the spring alone, and with the price too.
 
@@ -222,9 +224,8 @@ A, B = U * np.sqrt(sigma), np.sqrt(sigma)[:, None] * Vt
 others = [(A @ M, np.linalg.solve(M, B)) for M in random.normal(size=(1000, 3, 3))]
 costs = [(norm(a) ** 2 + norm(b) ** 2) / 2 for a, b in [(A, B), *others]]
 assert np.isclose(costs[0], sigma.sum()) and min(costs[1:]) > costs[0]
-print(
-    f"nuclear norm {sigma.sum():.3f}, even factors {costs[0]:.3f}, next best {min(costs[1:]):.3f}"
-)
+print(f"The nuclear norm is {sigma.sum():.3f}.")
+print(f"The even factors cost {costs[0]:.3f}, and the best of the others {min(costs[1:]):.3f}.")
 
 # %% [markdown]
 # So we may charge two plain sums of squares in place of the nuclear norm, if we add the constraint
@@ -311,7 +312,9 @@ def check(before, name, answer, cost=lagrangian, constraints=()):
 #
 # $$\frac{1}{2}\|WX - (H + E)\|^2 + \frac{\lambda_1}{2}\|W\|^2 + \langle C, W \rangle + \frac{\mu}{2}\|W - AB\|^2 \qquad (13)$$
 #
-# Differentiate them one by one, and set the sum to zero:
+# Matrices differentiate much as numbers do: $\frac{1}{2}\|W\|^2$ gives $W$, $\langle C, W \rangle$
+# gives $C$, and the chain rule turns an inner factor $X$ into an outer $X^\top$. Set the sum of the
+# four gradients to zero:
 #
 # $$(WX - H - E)X^\top + \lambda_1 W + C + \mu(W - AB) = 0 \qquad (14)$$
 #
@@ -437,8 +440,8 @@ plots.show_change("B", s3.B, s4.B, rows="pattern", columns="feature")
 check(s3, "B", s4.B)
 
 # %% [markdown]
-# Each row of $B$ is one pattern of features. But where, in two ridge regressions, is the low rank?
-# To see it, hold everything else still and repeat just these two steps:
+# Each row of $B$ is one pattern of features. The first two have grown, and the third is fading. Is
+# that the low rank at work? To see, hold everything else still and repeat just these two steps:
 
 # %%
 A, B, products = s2.A, s2.B, []
@@ -489,7 +492,7 @@ plots.show_factor_steps(T, products, threshold)
 show_source(admm.update_H, prox.retarget)
 
 # %% [markdown]
-# Try one column by hand: the scores $(1, 0.9, 0.6, -1)$, with the first class true. The shortfalls
+# Try one column by hand: the scores (1, 0.9, 0.6, −1), with the first class true. The shortfalls
 # are 0.9, 0.6 and −1. The candidates for $\Delta$ are 0.9/2, 1.5/3 and 0.5/4, and the second wins.
 
 # %%
@@ -515,7 +518,7 @@ check(s4, "H", s5.H, constraints={"type": "ineq", "fun": slack})
 # %% [markdown]
 # Each grey band is 1 tall. Starting from the scores (hollow), the true class is pushed up to the
 # top of its band, and any rival inside the band is pushed down to the bottom. The bands sit at
-# different heights: each sample gets the targets that suit it, which is what "elastic" means.
+# different heights: each sample gets the targets that suit it, where $Y$ gave all the same.
 #
 # **Another reading.** The paper's account of (20) names only two entries, the true class and the
 # largest score. It may mean to move just that pair. The library offers this as
@@ -626,16 +629,18 @@ say(
     f"The dotted line marks round 30. The objective is {history[0].objective:.4g} after one round, "
     f"{last.objective:.4g} after 30 and {history[-1].objective:.4g} after 120. Nothing obliges it "
     f"to fall in every round. At round 30, {last.E.any(axis=1).sum()} of the {len(last.E)} rows "
-    f"of E are in use, and the longest row of WX − H has length "
-    f"{norm(last.W @ problem.X - last.H, axis=1).max():.1f}, against λ₂ = {lambda2:g}."
+    f"of E are in use: the longest row of WX − H has length "
+    f"{norm(last.W @ problem.X - last.H, axis=1).max():.2f}, against λ₂ = {lambda2:g}."
 )
+
+# %%
 if lambda3 == 0:
     say("With λ₃ = 0 there are no factors and no spring, so AB and μ are drawn as zero.")
 else:
     apart = last.residual / norm(last.W)
     say(
         f"The middle panel shows whether the copies agree. Steps 3 and 4 lower singular values by "
-        f"λ₃/μ, which starts at {lambda3 / 1e-3:g}, while the largest singular value of W starts "
+        f"λ₃/μ, which starts at {lambda3 / model.mu:g}, and the largest singular value of W starts "
         f"at {norm(history[0].W, 2):.1f}. Whenever the first is the larger, AB collapses, and can "
         f"grow back only after μ and the price have built up, often with an overshoot. At round "
         f"30, ‖W − AB‖ is {apart:.0%} of ‖W‖"
@@ -643,6 +648,9 @@ else:
     )
 
 # %% [markdown]
+# Try changing one parameter. A `lambda2` below that longest row wakes $E$ up, and a larger
+# `lambda3` keeps $AB$ collapsed for longer.
+#
 # ## 6. From scores to labels
 #
 # Each row of $W$ has one weight for each feature. For images, we can draw it as an image, with red

@@ -251,6 +251,12 @@ def history(model):
 runs = {"ADMM, μ up to 1e8": history(customary), f"ADMM, μ up to {SMALL_MU_MAX}": history(capped)}
 plots.show_freezing(runs, floor=1e-6)
 
+# %% [markdown]
+# Compare the middle panel with the right one. The middle panel is all that the usual stopping test
+# sees, and a stiff spring drives it down whatever else happens. The right panel is what we care
+# about, and a curve there that goes flat above the bottom has frozen. (Curves rest on the bottom of
+# a panel when they are too small to measure.)
+
 # %%
 if best.duality_gap_ > 1e-4:
     say(f"Here even the optimum is known only to a gap of {percent(best.duality_gap_)}.")
@@ -276,13 +282,9 @@ else:
         say("Here the cap is *too* small: the price moves by μ(W − AB) a round, and builds slowly.")
 
 # %% [markdown]
-# Compare the middle panel with the right one. The middle panel is all that the usual stopping test
-# sees, and a stiff spring drives it down whatever else happens. The right panel is what we care
-# about, and a curve there that goes flat above the bottom has frozen. (Curves rest on the bottom of
-# a panel when they are too small to measure.)
-#
 # The large cap is the custom, and not the paper's advice: it says only that $\rho$ and $\mu_{\max}$
-# are small and positive. So freezing is no fault of the paper's.
+# are small and positive. So freezing is no fault of the paper's. To see a deeper freeze, try a
+# tenth of `lambda1` and `lambda3`: a flatter objective needs more travel.
 #
 # ## 3. Two solvers
 #
@@ -315,8 +317,11 @@ plots.show_race(runs | {"certified": history(certified)}, floor=1e-6)
 # table, likewise, a gap is a guarantee, and the truth may be much better.
 
 # %%
-models = {"ADMM, 30 rounds": thirty} | {
-    f"{name}, 1,000 rounds": model for name, model in zip(runs, (customary, capped), strict=True)
+models = {
+    "ADMM, 30 rounds": thirty,
+    "ADMM, 1,000 rounds": customary,
+    "ADMM, 1,000 rounds, small cap": capped,
+    "Certified": certified,
 }
 rows = {
     name: {
@@ -324,30 +329,30 @@ rows = {
         "Duality gap": percent(model.duality_gap_),
         "Test accuracy": f"{model.score(part.X_test, part.y_test):.1%}",
     }
-    for name, model in (models | {"Certified": certified}).items()
+    for name, model in models.items()
 }
 show_table(pd.DataFrame(rows).T)
 
 # %%
 too_high = np.flatnonzero(history(capped).excess > 1e-4)
 needed = int(too_high[-1]) + 2 if len(too_high) else 1
+admm_result = (
+    f"settle within 0.01% of the optimum by round {50 * ceil(needed / 50):,}"
+    if needed <= 1000
+    else "are not yet within 0.01% of the optimum after 1,000"
+)
 finding(
     f"Within {10 * ceil(certified.n_iter_ / 10):,} rounds on {as_text(dataset.name)}, the "
     f"certified solver proves that the LRSR-eLSR objective can fall by no more than "
-    f"{max(certified.duality_gap_, 1e-4):.2%}. The paper's ADMM steps, with their penalty μ capped "
-    f"at {SMALL_MU_MAX}, "
-    + (
-        f"settle within 0.01% of the optimum by round {50 * ceil(needed / 50):,}."
-        if needed <= 1000
-        else "are not yet within 0.01% of the optimum after 1,000."
-    ),
+    f"{max(certified.duality_gap_, 1e-4):.2%}. The paper's ADMM steps, with their penalty μ "
+    f"capped at {SMALL_MU_MAX}, {admm_result}.",
     certified_rounds=certified.n_iter_,
     certified_duality_gap=certified.duality_gap_,
 )
 
 # %% [markdown]
 # Rounds are not seconds, since a certified round does more work. So let us time both fits, with the
-# factorisation that each must make first. `make bench` measures this more carefully.
+# factorisation that each must make first. `make bench` has more careful timings.
 
 
 # %% tags=["nbval-ignore-output"]
@@ -366,7 +371,8 @@ print(f"ADMM, {limit} rounds: {slow:.2f} s. Certified, {certified.n_iter_} round
 #
 # So far we have taken it for granted that a lower objective is better. But the objective scores the
 # *training* samples, and what we want is to label new ones. So let us stop ADMM at a dozen points
-# on its way, with the small cap, and test the $W$ that it has at each.
+# on its way, with the small cap, and test the $W$ that it has at each. (The cap makes no
+# difference before round 50.)
 #
 # The left panel is computed now, with your $\lambda_1$ and $\lambda_3$, and with a tenth and a
 # hundredth of them. The right panel is stored, and no parameter changes it. It is for the faces of
