@@ -1,0 +1,47 @@
+"""Turn held-out scores into probabilities, so that unlike candidates can be compared and mixed."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy import ndarray
+
+_NEWTON_STEPS = 6
+
+
+class Calibration(NamedTuple):
+    """For each of several models, softmax(sharpness × scores + log prior) and how it does."""
+
+    sharpness: ndarray
+    losses: ndarray  # model × sample: the squared error of the probabilities (Brier's score)
+    accuracy: ndarray
+
+
+def calibrate(scores: ndarray, y: ndarray, prior: ndarray) -> Calibration:
+    """Fit each model's sharpness by maximum likelihood; ``scores`` is model × class × sample."""
+    n, samples = len(y), np.arange(len(y))
+    below_top = scores - scores.max(axis=1, keepdims=True)
+    spread = -below_top.mean(axis=(1, 2))
+    spread[spread == 0] = 1
+    # Single precision is ample from here on, and its exponential is several times faster.
+    below_top = (below_top / spread[:, None, None]).astype(np.float32)
+    prior = prior.astype(np.float32)
+    # One more sample, of no class in particular, keeps a faultless model's sharpness finite.
+    goal = (below_top[:, y, samples].sum(axis=1) + (prior @ below_top).mean(axis=1)) / (n + 1)
+    sharpness, buffer = np.full(len(scores), 4, dtype=np.float32), np.empty_like(below_top)
+
+    def odds() -> ndarray:
+        np.multiply(sharpness[:, None, None], below_top, out=buffer)
+        return np.exp(np.maximum(buffer, -30, out=buffer), out=buffer)
+
+    for _ in range(_NEWTON_STEPS):
+        total = prior @ odds()
+        mean = prior @ np.multiply(buffer, below_top, out=buffer) / total
+        square = prior @ np.multiply(buffer, below_top, out=buffer) / total
+        step = (n * goal - mean.sum(axis=1)) / ((square - mean**2).sum(axis=1) + 1e-9)
+        sharpness = np.clip(sharpness + step, sharpness / 3, sharpness * 3)
+    P = odds() * prior[:, None]
+    P /= P.sum(axis=1, keepdims=True)
+    true = P[:, y, samples]
+    losses = 1 - 2 * true + np.einsum("mcn,mcn->mn", P, P)
+    accuracy = (P.argmax(axis=1) == y).mean(axis=1)
+    return Calibration(sharpness / spread, losses.astype(float), accuracy)
