@@ -34,8 +34,8 @@ def admm():
         ratio,
         "8×, the same W to 1e-8",
         ratio >= 8 and difference <= 1e-8,
-        "λ = (0.1, 10, 0.1). The rival, `tests/literal_admm.py`, forms XXᵀ once and inverts in every "
-        "round. Ours is a whole `fit`, with its input checks, history and duality gap.",
+        "λ = (0.1, 10, 0.1). The rival, `tests/literal_admm.py`, forms XXᵀ once and inverts in "
+        "every round. Ours is a whole `fit`, with its input checks, history and duality gap.",
     )
 
 
