@@ -19,8 +19,10 @@ from elsr.auto import AutoLSR, classifier, kernels
 from elsr.auto.calibration import calibrate
 from elsr.auto.leave_one_out import RULES, left_out_scores, weights
 from elsr.auto.transforms import RECIPES, Transform
-from elsr.splits import split
+from elsr.datasets import Dataset
+from elsr.splits import largest_per_class, split
 from elsr.study.auto_rows import AUTO_ROWS, SVC, AutoRidge
+from elsr.study.quick import quick_plan
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -234,3 +236,16 @@ def test_every_setting_of_the_studys_rows_fits(name):
     X, y = blobs((8, 8, 8), 20, apart=3)
     assert type(estimator).__name__ == name
     assert all(clone(estimator).set_params(**s).fit(X, y).score(X, y) == 1 for s in grid)
+
+
+@pytest.mark.parametrize("own_test_part", [False, True])
+@pytest.mark.parametrize("sizes", [(3, 3), (4, 900), (6,) * 150, (9000, 9000, 40)])
+def test_the_quick_plan_is_small_and_says_whether_its_final_test_is_unseen(sizes, own_test_part):
+    y = np.repeat(np.arange(len(sizes)), sizes)
+    is_test = np.arange(len(y)) % 3 == 0 if own_test_part else None
+    plan = quick_plan(Dataset(np.arange(len(y))[:, None] * 1.0, y, None, is_test), 20, seed=0)
+    assert 2 <= plan.sizes[0] <= plan.sizes[-1] <= largest_per_class(plan.sample.y)
+    assert max(len(plan.sample.y), len(plan.train), len(plan.test)) <= 1010
+    assert not np.isin(plan.test, plan.train).any()
+    assert plan.is_unseen == (min(sizes) > 3) == (not np.isin(plan.test, plan.sample.X).any())
+    assert ("flatter" in plan.description) != plan.is_unseen
