@@ -173,8 +173,8 @@ show_error_curves(lams, pd.DataFrame(map(squared_errors, lams), columns=ways))
 
 # %% [markdown]
 # The training error always asks for the smallest $\lambda$. Leave-one-out uses the same samples,
-# yet it estimates the test curve; see how near their lowest points are. (This figure only
-# illustrates. Nothing below is chosen from it.)
+# yet it estimates the test curve, and the more samples there are, the closer the two run. (This
+# figure only illustrates. Nothing below is chosen from it.)
 #
 # Equation 1 holds for any kernel in place of $K$, and `AutoLSR` builds on that:
 #
