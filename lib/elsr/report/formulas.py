@@ -5,13 +5,9 @@ import xml.etree.ElementTree as ET
 import ziamath
 
 _SIZE = 20
-# ziamath stretches \lVert to the height of the whole line, and parts the two signs of :=.
-_RESPELT = {r"\lVert": r"\|", r"\rVert": r"\|", ":=": "\N{COLON EQUALS}"}
 
 
 def typeset(latex: str, inline: bool) -> ziamath.Latex:
-    for spelling, better in _RESPELT.items():
-        latex = latex.replace(spelling, better)
     return ziamath.Latex(latex.strip(), size=_SIZE, inline=inline)
 
 
