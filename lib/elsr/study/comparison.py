@@ -1,12 +1,11 @@
 """The benchmark's tables: accuracies, paired differences, and the grids behind them."""
 
-import json
 from typing import Any
 
 import pandas as pd
 
 from elsr.study.methods import BUILT_IN, PAPERS
-from elsr.study.tables import Difference, validated, with_settings
+from elsr.study.tables import Difference, parameters, validated
 
 LFW_NOTE = "Our LFW crop may differ from the paper's, so compare these only with each other."
 _LABELS = {"CDPL": "CDPL-style †", "SALPL": "SALPL †", "LISStLSR": "LISStLSR †"}
@@ -84,8 +83,8 @@ def paired_table(
     return table
 
 
-def _describe_grid(settings: pd.Series) -> str:
-    values = pd.DataFrame(map(json.loads, settings.unique()))
+def _describe_grid(rows: pd.DataFrame) -> str:
+    values = parameters(rows.drop_duplicates("setting"))
     parts = []
     for name, column in values.items():
         distinct = column.dropna().map(lambda v: v if isinstance(v, int | float) else str(v))
@@ -100,7 +99,7 @@ def _edge_gains(rows: pd.DataFrame) -> pd.Series:
 
     The ends are those of the numeric parameter with the most values, if it has at least three.
     """
-    values = with_settings(rows).iloc[:, len(rows.columns) :].select_dtypes("number")
+    values = parameters(rows).select_dtypes("number")
     if values.empty or values.nunique().max() < 3:
         return pd.Series(dtype=float)
     swept = values[values.nunique().idxmax()]
@@ -115,7 +114,7 @@ def grid_table(results: pd.DataFrame, manifest: dict[str, Any]) -> pd.DataFrame:
     rows = results.query("experiment == 'benchmark'")
     methods = in_order(rows.method)
     table = _about(methods, manifest)
-    table["Values tried"] = [_describe_grid(rows.setting[rows.method == name]) for name in methods]
+    table["Values tried"] = [_describe_grid(rows[rows.method == name]) for name in methods]
     table["Cells won by an end"] = [
         f"{(gains > 0).sum()} of {len(gains)}"
         + (f", by at most {gains.max():.2f}" if gains.max() > 0 else "")

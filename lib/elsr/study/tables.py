@@ -13,9 +13,14 @@ from elsr.study.store import TRIAL
 CELL = [column for column in TRIAL if column != "repeat"]
 
 
+def parameters(results: pd.DataFrame) -> pd.DataFrame:
+    """The rows' settings, with a column for each parameter."""
+    return pd.DataFrame(map(json.loads, results.setting), results.index)
+
+
 def with_settings(results: pd.DataFrame) -> pd.DataFrame:
     """The rows, with a column added for each parameter in their settings."""
-    return results.join(pd.DataFrame(map(json.loads, results.setting), results.index), rsuffix="_")
+    return results.join(parameters(results))
 
 
 def _order(setting: str) -> list[tuple[str, bool, Any]]:
