@@ -14,7 +14,7 @@ from elsr import paths
 from elsr.report import folder, pages
 from elsr.report.execution import run_all
 from elsr.report.parameters import Job, plan
-from elsr.report.results import read_claims, read_findings, read_metrics, strict
+from elsr.report.results import read_claims, read_metrics, strict
 
 _YOUR_DATA = "09_your_data"
 _PACKAGES = ("elsr", "numpy", "scipy", "scikit-learn", "pandas", "matplotlib", "papermill")
@@ -38,11 +38,10 @@ def build_report(out: Path, only: Sequence[str], settings: Iterable[tuple[str, s
 
 
 def summarise(jobs: Sequence[Job], notebooks: dict[str, NotebookNode]) -> dict[str, Any]:
-    """The content of metrics.json, from which the index is drawn too."""
+    """The content of metrics.json, which the index shows too."""
     summary = {
         "overrides": {name: value for job in jobs for name, value in job.overrides.items()},
         "metrics": {name: read_metrics(notebook) for name, notebook in notebooks.items()},
-        "findings": {name: read_findings(notebook) for name, notebook in notebooks.items()},
         "claims": read_claims(notebooks.values()),
         "parameters": {job.name: job.parameters for job in jobs},
         "versions": {"python": platform.python_version()} | {p: version(p) for p in _PACKAGES},

@@ -9,6 +9,7 @@ from nbformat import NotebookNode
 from elsr.claims import LIMITS
 from elsr.report.formulas import Formulas
 from elsr.report.markup import Heading, Renderer
+from elsr.report.results import read_findings
 
 _TEMPLATES = Environment(
     loader=PackageLoader("elsr.report"),
@@ -24,6 +25,7 @@ class Chapter:
     name: str
     title: str
     sections: list[Heading]
+    findings: list[str]
     body: str
 
 
@@ -53,4 +55,4 @@ def _chapter(name: str, notebook: NotebookNode, renderer: Renderer) -> Chapter:
     body = "\n".join(map(renderer.cell, notebook.cells))
     title = next((heading.text for heading in renderer.headings if heading.level == 1), name)
     sections = [heading for heading in renderer.headings if heading.level in (2, 3)]
-    return Chapter(name, title, sections, body)
+    return Chapter(name, title, sections, read_findings(notebook), body)
