@@ -47,8 +47,8 @@ from elsr.plots.style import use_style
 from elsr.plots.targets import show_penalty_curves, show_toy
 from elsr.prox import one_hot, retarget
 from elsr.ridge import shared_factorisations
+from elsr.small_split import small_split
 from elsr.splits import hold_out
-from elsr.study.rounds import small_split
 
 use_style()
 np.set_printoptions(precision=3, suppress=True)

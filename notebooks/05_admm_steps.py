@@ -61,7 +61,7 @@ from elsr.plots import admm as plots
 from elsr.plots.images import show_confusion, show_images
 from elsr.plots.style import use_style
 from elsr.ridge import eigenbasis
-from elsr.study.rounds import small_split
+from elsr.small_split import small_split
 
 use_style()
 np.set_printoptions(precision=3, suppress=True)

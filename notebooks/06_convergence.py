@@ -56,7 +56,8 @@ from elsr.neighbours import unit_rows
 from elsr.plots import convergence as plots
 from elsr.plots.style import use_style
 from elsr.ridge import eigenbasis
-from elsr.study.rounds import SMALL_MU_MAX, YALEB_CURVES, accuracy_by_round, small_split
+from elsr.small_split import small_split
+from elsr.study.rounds import SMALL_MU_MAX, YALEB_CURVES, accuracy_by_round
 
 use_style()
 for reported_below in (ZeroWeightsWarning, ConvergenceWarning):

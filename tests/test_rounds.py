@@ -6,6 +6,7 @@ import pytest
 
 from elsr import LRSReLSR, load_dataset
 from elsr.datasets import Dataset
+from elsr.small_split import small_split
 from elsr.study import rounds
 from elsr.study.trials import rows_of
 
@@ -18,7 +19,7 @@ def blobs(classes, size, is_test=None):
 
 @pytest.mark.parametrize("penalties", [(0.1, 1.0, 0.1), (0.0, inf, 0.1), (0.1, 10.0, 0.0)])
 def test_each_point_is_what_a_separate_fit_scores(penalties):
-    part = rounds.small_split(load_dataset("digits"), per_class=5, seed=0)
+    part = small_split(load_dataset("digits"), per_class=5, seed=0)
     curve = rounds.accuracy_by_round(part, [penalties], checkpoints=(1, 60)).set_index("rounds")
     separate = {
         1: {"max_iter": 1},
@@ -45,7 +46,7 @@ def test_each_point_is_what_a_separate_fit_scores(penalties):
 )
 def test_a_split_fits_the_data_and_says_how(classes, size, trained, says):
     dataset = blobs(classes, size)
-    part = rounds.small_split(dataset, per_class=40, seed=0)
+    part = small_split(dataset, per_class=40, seed=0)
     train, test = part.X_train[:, 0].astype(int), part.X_test[:, 0].astype(int)
     assert len(train) == trained
     assert says in part.description
@@ -55,7 +56,7 @@ def test_a_split_fits_the_data_and_says_how(classes, size, trained, says):
 
 
 def test_a_split_keeps_to_the_sources_own_test_part():
-    part = rounds.small_split(blobs(2, 10, is_test=np.arange(20) % 2 == 1), per_class=3, seed=0)
+    part = small_split(blobs(2, 10, is_test=np.arange(20) % 2 == 1), per_class=3, seed=0)
     assert set(part.X_train[:, 0] % 2) == {0}
     assert list(part.X_test[:, 0]) == list(range(1, 20, 2))
 
