@@ -145,7 +145,7 @@ print(f"{cost(zero, X, t, lam):.4f}")
 
 
 # %%
-def gradient_by_loops(theta, X, t, lam):
+def gradient_by_loops(theta: np.ndarray, X: np.ndarray, t: np.ndarray, lam: float) -> np.ndarray:
     m, weights = X.shape
     slope = np.zeros(weights)
     for i in range(m):
@@ -244,7 +244,7 @@ with np.errstate(over="ignore", invalid="ignore"):  # too large a rate overflows
 
 
 # %%
-def train(X, y, lam):
+def train(X: np.ndarray, y: np.ndarray, lam: float) -> OneVsAllLogistic:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         model = OneVsAllLogistic(lam=lam, tol=1e-10).fit(X, y)

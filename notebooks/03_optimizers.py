@@ -80,7 +80,7 @@ start = np.zeros(2)
 
 
 # %%
-def hessian(theta, X, t, lam):
+def hessian(theta: np.ndarray, X: np.ndarray, t: np.ndarray, lam: float) -> np.ndarray:
     p = sigmoid(X @ theta)
     penalised = np.arange(len(theta)) > 0
     return ((X.T * (p * (1 - p))) @ X + lam * np.diag(penalised)) / len(X)
@@ -148,7 +148,7 @@ print(result.success, result.x.round(2), f"{result.fun:.4f}")
 
 
 # %%
-def attempt(**changes):
+def attempt(**changes: object) -> None:
     call = {"fun": cost, "x0": start, "args": toy, "method": "CG", "jac": gradient} | changes
     try:
         print("θ =", minimize(**call).x.round(2))

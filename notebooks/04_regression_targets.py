@@ -47,7 +47,7 @@ from elsr.plots.style import use_style
 from elsr.plots.targets import show_penalty_curves, show_toy
 from elsr.prox import one_hot, retarget
 from elsr.ridge import shared_factorisations
-from elsr.small_split import small_split
+from elsr.small_split import Split, small_split
 from elsr.splits import hold_out
 
 use_style()
@@ -115,7 +115,7 @@ true = np.array([0, 0, 0])
 cases = ["right by a mile", "wrong", "right, with every score high"]
 
 
-def show_losses(**targets):
+def show_losses(**targets: np.ndarray) -> None:
     table = pd.DataFrame({"scores": map(str, S.T)}, index=cases)
     for method, T in targets.items():
         table[f"{method} target"] = list(map(str, T.T + 0))
@@ -250,7 +250,7 @@ methods = {"LSR": LSR, "DLSR": DLSR, "ReLSR": ReLSR}
 penalties = [0.0001, 0.001, 0.01, 0.1, 1, 10, 100]
 
 
-def accuracies(model, part):
+def accuracies(model: LSR | DLSR | ReLSR, part: Split) -> tuple[float, float]:
     X, y = part.X_train, part.y_train
     kept, held = hold_out(y, 0.25, seed)
     validation = model.fit(X[kept], y[kept]).score(X[held], y[held])

@@ -45,6 +45,7 @@ lambda2 = 10.0  # the penalty on noise; inf allows none
 lambda3 = 0.1  # the penalty on rank
 
 # %%
+from collections.abc import Callable
 from itertools import islice
 
 import numpy as np
@@ -106,7 +107,7 @@ np.set_printoptions(precision=3, suppress=True)
 
 
 # %%
-def warm_up(use_price, mu=2.0, rounds=40):
+def warm_up(use_price: bool, mu: float = 2.0, rounds: int = 40) -> tuple[np.ndarray, np.ndarray]:
     X, t = np.array([[1, 0, 1], [0, 1, 1]]), np.array([3, -0.5, 2])
     q, C, path = np.zeros(2), np.zeros(2), []
     for _ in range(rounds):
@@ -275,7 +276,7 @@ s0, library_s6 = islice(admm.rounds(tiny, mu=1.0), 2)
 
 
 # %%
-def lagrangian(s):
+def lagrangian(s: admm.Round) -> float:
     return (
         norm(s.W @ X - s.H - s.E) ** 2 / 2
         + tiny.lambda1 / 2 * norm(s.W) ** 2
@@ -293,8 +294,14 @@ def lagrangian(s):
 
 
 # %%
-def check(before, name, answer, cost=lagrangian, constraints=()):
-    def cost_of(entries):
+def check(
+    before: admm.Round,
+    name: str,
+    answer: np.ndarray,
+    cost: Callable = lagrangian,
+    constraints: object = (),
+) -> None:
+    def cost_of(entries: np.ndarray) -> float:
         return cost(before._replace(**{name: entries.reshape(answer.shape)}))
 
     start, options = getattr(before, name).ravel(), {"ftol": 1e-13, "maxiter": 500}
@@ -505,7 +512,7 @@ prox.retarget(column, first).ravel()
 
 
 # %%
-def slack(entries):
+def slack(entries: np.ndarray) -> np.ndarray:
     """By how much each true class's lead over each rival exceeds 1."""
     H = entries.reshape(3, 9)
     return (H[y, np.arange(9)] - H - 1)[prox.one_hot(y) == 0]

@@ -75,7 +75,7 @@ dataset = load_for_comparison(data, features=features, labels=labels, resize=res
 part = small_split(dataset, per_class, seed)
 
 
-def fit(**settings):
+def fit(**settings: object) -> LRSReLSR:
     return LRSReLSR(lambda1, lambda2, lambda3, **settings).fit(part.X_train, part.y_train)
 
 
@@ -172,7 +172,7 @@ X, y = basis.X, np.searchsorted(thirty.classes_, part.y_train)
 problem = Problem(X, basis.eigenvalues, y, lambda1, lambda2, lambda3)
 
 
-def ceiling_and_floor(state):
+def ceiling_and_floor(state: admm.Round) -> tuple[float, float]:
     D = state.W @ X - state.E - state.H
     return state.objective, lower_bound(problem, D, D @ X.T)
 
@@ -187,7 +187,7 @@ plots.show_sandwich(objectives, bounds)
 
 
 # %%
-def percent(share):
+def percent(share: float) -> str:
     decimals = 0 if share >= 0.1 else 1 if share >= 0.001 else 2
     return f"{share:.{decimals}%}" if share > 1e-4 else "under 0.01%"
 
@@ -212,7 +212,7 @@ say(
 
 
 # %%
-def one_number(rho, mu=1.0, q=0.0, C=0.0):
+def one_number(rho: float, mu: float = 1.0, q: float = 0.0, C: float = 0.0) -> str:
     for _ in range(30):
         w = (3 + mu * q - C) / (1 + mu)
         q = prox.shrink_entries(w + C / mu, 1 / mu)
@@ -244,7 +244,7 @@ customary = fit(max_iter=1000)
 capped = fit(max_iter=1000, mu_max=SMALL_MU_MAX)
 
 
-def history(model):
+def history(model: LRSReLSR) -> pd.DataFrame:
     """A row a round. The excess is the share by which the objective could still fall."""
     return pd.DataFrame(model.history_).assign(excess=lambda h: 1 - best.objective_ / h.objective)
 
@@ -357,7 +357,7 @@ finding(
 
 
 # %% tags=["nbval-ignore-output"]
-def seconds(**settings):
+def seconds(**settings: object) -> float:
     start = process_time()
     fit(**settings)
     return process_time() - start
@@ -393,7 +393,7 @@ plots.show_accuracy_by_round({f"Live: {dataset.name}": live, "Stored: yaleb": st
 
 
 # %%
-def best_of_settings(curves):
+def best_of_settings(curves: pd.DataFrame) -> pd.Series:
     means = curves.pivot_table("test_accuracy", "rounds", ["lambda1", "lambda3"])
     return means.max(axis=1).loc[[1, 30, inf]].set_axis(["Round 1", "Round 30", "Optimum"])
 
@@ -403,7 +403,7 @@ show_table(pd.DataFrame({"Live": here, "Stored: yaleb": faces}).T.map("{:.1%}".f
 
 
 # %%
-def early_wins(curves, *runs):
+def early_wins(curves: pd.DataFrame, *runs: str) -> str:
     accuracy = curves.pivot_table("test_accuracy", ["lambda1", "lambda3", *runs], "rounds")
     return f"{(accuracy[30] > accuracy[inf]).sum()} of {len(accuracy)}"
 
