@@ -186,6 +186,15 @@ def test_workers_and_a_dask_cluster_give_the_same_accuracies():
     assert executed >= 4
 
 
+def test_a_worker_that_dies_is_reported():
+    class Crashes(RidgeClassifier):
+        def fit(self, X, y):
+            os._exit(1)
+
+    with pytest.raises(OSError, match="A worker died"):
+        study(methods={"Crashes": (Crashes(), {})}, jobs=2)
+
+
 STALLS = """
 import os, time
 from sklearn.linear_model import RidgeClassifier

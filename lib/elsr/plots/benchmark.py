@@ -75,8 +75,8 @@ def show_accuracy_against_time(results: pd.DataFrame) -> None:
         # Plain nearest neighbour fits nothing, and would stretch both axes.
         means = means.drop("KNeighborsClassifier", errors="ignore")
         for place, (method, seconds, accuracy) in enumerate(means.itertuples()):
-            look = {"marker": "os^D"[place // 7 % 4], "color": COLOURS[(place + 1) % 7]}
-            axes.scatter(seconds, 100 * accuracy, label=label(method), alpha=0.85, **look)
+            marker, colour = "os^D"[place // 7 % 4], COLOURS[(place + 1) % 7]
+            axes.scatter(seconds, 100 * accuracy, label=label(method), marker=marker, color=colour)
         axes.set(xscale="log", xlabel="seconds to fit, on one core", ylabel="test accuracy (%)")
         crop = " (our crop)" * (dataset == "lfw")
         axes.set_title(f"{dataset}{crop}, {rows.per_class.max()} a class")

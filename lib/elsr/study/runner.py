@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack, contextmanager
 from dataclasses import astuple, replace
 from pathlib import Path
@@ -126,5 +127,11 @@ def run_plan(
         store = stack.enter_context(open_store(folder.expanduser(), plan.seed))
         provenance.admit(plan, store)
         for experiment in plan.trials:
-            _run_experiment(plan, experiment, store, progress)
+            try:
+                _run_experiment(plan, experiment, store, progress)
+            except BrokenProcessPool as error:
+                raise ChildProcessError(
+                    "A worker died, from a crash or for lack of memory. Finished fits are kept; "
+                    "run again with fewer jobs to resume."
+                ) from error
         return store.results

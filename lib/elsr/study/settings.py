@@ -13,6 +13,7 @@ from sklearn.model_selection import ParameterGrid
 
 Setting = dict[str, Any]
 MOST_SETTINGS = 10_000
+_SEVERAL = (list, tuple, range, np.ndarray)
 
 
 def _plain(value: Any) -> Any:
@@ -42,12 +43,11 @@ def as_json(value: Any) -> str:
 
 def expand(grid: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None) -> list[Setting]:
     """The distinct settings of a grid in scikit-learn's form, where a lone value needs no list."""
-    parts = [grid or {}] if isinstance(grid, Mapping) or not grid else grid
+    parts: Any = [grid or {}] if isinstance(grid, Mapping) or not grid else grid
     if not isinstance(parts, list | tuple) or not all(isinstance(p, Mapping) for p in parts):
         raise ValueError(f'A grid maps names to values, as in {{"C": [1, 10]}}; got {grid!r}.')
-    several = list | tuple | range | np.ndarray
     settings = ParameterGrid(
-        [{k: v if isinstance(v, several) else [v] for k, v in part.items()} for part in parts]
+        [{k: v if isinstance(v, _SEVERAL) else [v] for k, v in part.items()} for part in parts]
     )
     if len(settings) > MOST_SETTINGS:
         raise ValueError(f"A grid may hold {MOST_SETTINGS:,} settings; got {len(settings):,}.")
