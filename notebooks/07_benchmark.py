@@ -208,7 +208,9 @@ benchmarks = {name: comparison.benchmark_of(full, name) for name in PAPER_SIZES}
 #
 # A grid is too narrow if its best setting lies at an end. The last column counts the cells (a data
 # set at one size) where an end of the longest axis has the best mean validation accuracy, and says
-# by how many points it beats the inside.
+# by how many points it beats the inside. Four settings cannot hold the best penalty of all four
+# data sets on their inside, so the methods that have only four may be a little underrated. (Where
+# a grid has several parameters, their values are paired, and not all combined.)
 
 # %%
 show_table(comparison.grid_table(full, full_manifest), index=False)
@@ -286,10 +288,10 @@ means = 100 * validated(full.query("experiment == 'benchmark'")).pivot_table(
 over_ridge = means.LRSReLSR - means.LSR
 held = [claim.name for claim in claims if claim.verdict == HOLDS]
 finding(
-    f"In the committed study, {len(held)} of the paper's {len(claims)} claims about its ranking "
-    f"meet their rule{' (' + ', '.join(held) + ')' if held else ''}. Over its 16 cells, LRSR-eLSR "
-    f"is between {over_ridge.min():+.1f} and {over_ridge.max():+.1f} points from tuned ridge "
-    f"regression, and {over_ridge.mean():+.1f} on average.",
+    f"Of the paper's {len(claims)} claims about how LRSR-eLSR ranks among its rivals, "
+    f"{', '.join(held) or 'none'} held in our study. On four data sets at four sizes, its lead "
+    f"over tuned ridge regression runs from {over_ridge.min():+.1f} to {over_ridge.max():+.1f} "
+    f"points, and averages {over_ridge.mean():+.1f}.",
     ranking_claims_held=len(held),
     mean_lead_over_ridge=over_ridge.mean(),
 )
@@ -297,16 +299,18 @@ finding(
 # %% [markdown]
 # ### Where a real gain comes from
 #
-# `AutoLSR` against the best of all the other methods, cell by cell, validated:
+# `AutoLSR` against the best of the other methods, its own ridge stage aside, validated. A negative
+# lead is a cell that it loses.
 
 # %%
-leads = comparison.leads(full, "AutoLSR")
+leads = comparison.leads(full[full.method != "AutoRidge"], "AutoLSR")
 show_table(leads, index=False)
 gains = means.sub(means.LRSReLSR, axis=0).mean()
 finding(
-    f"Better features matter more than a better loss. In the committed study AutoLSR averages "
-    f"{gains.AutoLSR:+.1f} points on LRSR-eLSR, and its ridge stage alone {gains.AutoRidge:+.1f}. "
-    f"SVC averages {gains.SVC:+.1f}, or {gains.TransformedSVC:+.1f} with the same pixel transforms.",
+    "Better features matter more than a better loss. Against LRSR-eLSR in our study, the "
+    f"self-tuning AutoLSR averages {gains.AutoLSR:+.1f} points, and its ridge stage alone "
+    f"{gains.AutoRidge:+.1f}. A support vector machine averages {gains.SVC:+.1f}, or "
+    f"{gains.TransformedSVC:+.1f} with AutoLSR's pixel transforms.",
     auto_mean_gain=gains.AutoLSR,
     auto_smallest_lead=leads.Lead.min(),
 )

@@ -108,9 +108,10 @@ say(
 )
 
 # %% [markdown]
-# The reason is in the solver. $W$ feels $\lambda_3$ only through the penalty $\mu$ that ties it to
-# $AB$, and with our schedule $\mu$ is still under 0.02 after 30 rounds. Beside $\lambda_1 = 1$ that
-# is next to nothing, so the fit is almost the one with no low-rank term at all. The schedule is
+# The reason is in the solver. $W$ feels $\lambda_3$ only through its tie to $AB$, and the most that
+# $\lambda_3$ can do is to make $AB$ zero. Each round then adds $\mu W$ to the multiplier, which acts
+# like adding $\mu$ to $\lambda_1$. Our schedule's first 30 values of $\mu$ sum to 0.16, so no
+# $\lambda_3$, however large, does more than turn $\lambda_1 = 1$ into about 1.16. That schedule is
 # the customary one, and our choice: the paper gives none.
 #
 # ### Two at a time (the paper's figure 3)
@@ -183,13 +184,15 @@ say(verdicts.changes(readings))
 
 # %%
 held = [claim.name for claim in claims if claim.verdict == HOLDS]
-gains = 100 * sensitivity.gains_of_e(full, "yaleb").drop("none").groupby("corruption").mean()
+gains, leads = (sensitivity.gains_by_kind(full, "yaleb", r) for r in ("LRSReLSR-no_E", "LSR"))
 finding(
-    f"In the committed study, {len(held)} of the paper's {len(claims)} claims about its penalties "
-    f"meet their rule{' (' + ', '.join(held) + ')' if held else ''}. On spoilt images or labels, "
-    f"its noise term E changes accuracy by {gains.min():+.1f} to {gains.max():+.1f} points.",
+    f"Of the paper's {len(claims)} claims about LRSR-eLSR's penalties, {', '.join(held) or 'none'} "
+    f"held in our study. On Yale B its noise term E is worth "
+    f"{gains['pixels'].mean:+.1f} points with spoilt pixels, {gains['block'].mean:+.1f} with "
+    f"covered images and {gains['labels'].mean:+.1f} with wrong labels, where the model's lead "
+    f"over plain ridge regression is {leads['labels'].mean:+.1f}.",
     penalty_claims_held=len(held),
-    largest_gain_from_e=gains.max(),
+    largest_gain_from_e=max(gain.mean for gain in gains.values()),
 )
 
 # %% [markdown]

@@ -33,16 +33,24 @@ LRSR_SETTINGS = expand(
     ]
 )
 
+_FOR_PERSPECTIVE = {
+    "OneVsAllLogistic": (OneVsAllLogistic(), {"lam": [1e-7, 1e-5, 1e-3, 0.1]}),
+    "KNeighborsClassifier": (KNeighborsClassifier(n_neighbors=1), {}),
+}
+
 BUILT_IN = {
     method.name: method
     for method in [
         *(Method(name, model, LRSR_SETTINGS) for name, model in READINGS.items()),
         *(Method(name, model, expand(grid)) for name, (model, grid) in RIVALS.items()),
-        Method(
-            "OneVsAllLogistic", OneVsAllLogistic(), expand({"lam": [1e-7, 1e-5, 1e-3, 0.1]}), True
+        *(
+            Method(name, model, expand(grid), needs_unit_rows=True, evidence="standard")
+            for name, (model, grid) in _FOR_PERSPECTIVE.items()
         ),
-        Method("KNeighborsClassifier", KNeighborsClassifier(n_neighbors=1), [{}], True),
-        *(Method(name, model, expand(grid)) for name, (model, grid) in AUTO_ROWS.items()),
+        *(
+            Method(name, model, expand(grid), evidence="standard" if "SVC" in name else "our own")
+            for name, (model, grid) in AUTO_ROWS.items()
+        ),
     ]
 }
 

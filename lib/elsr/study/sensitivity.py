@@ -64,11 +64,19 @@ def corrupted(results: pd.DataFrame, dataset: str) -> pd.DataFrame:
     return validated(results.query("experiment == 'corruption' and dataset == @dataset"))
 
 
-def gains_of_e(results: pd.DataFrame, dataset: str) -> pd.Series:
-    """Accuracy with E minus accuracy without, by kind of corruption, level and repeat."""
+def gains_of_e(results: pd.DataFrame, dataset: str, rival: str = WITHOUT_E) -> pd.Series:
+    """Accuracy with E minus the rival's, by kind of corruption, level and repeat."""
     index = ["corruption", "level", "repeat"]
     accuracies = corrupted(results, dataset).pivot_table("test_accuracy", index, "method")
-    return accuracies[PAPERS] - accuracies[WITHOUT_E]
+    return accuracies[PAPERS] - accuracies[rival]
+
+
+def gains_by_kind(results: pd.DataFrame, dataset: str, rival: str) -> dict[str, Difference]:
+    """Those gains for each kind of corruption, averaged over its levels."""
+    means = (
+        gains_of_e(results, dataset, rival).drop("none").groupby(["corruption", "repeat"]).mean()
+    )
+    return {kind: Difference.of(gains) for kind, gains in means.groupby("corruption")}
 
 
 def corruption_table(results: pd.DataFrame, dataset: str) -> pd.DataFrame:

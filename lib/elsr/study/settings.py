@@ -63,6 +63,8 @@ class Method:
     settings: list[Setting]
     # For classifiers that do not scale samples to length 1 themselves, as the family does.
     needs_unit_rows: bool = False
+    # For classifiers that do not state their own.
+    evidence: str = ""
 
     def build(self, setting: Setting, seed: int) -> Any:
         """A fresh classifier. Any random state left open is fixed, so that results repeat."""
@@ -81,5 +83,5 @@ class Method:
             "estimator": as_json(self.estimator),
             "settings": len(self.settings),
             "grid_digest": hashlib.sha256(settings.encode()).hexdigest()[:16],
-            "evidence": str(getattr(self.estimator, "evidence", "")),
+            "evidence": str(getattr(self.estimator, "evidence", self.evidence)),
         }

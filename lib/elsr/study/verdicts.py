@@ -13,7 +13,7 @@ from elsr.claims import DOES_NOT_HOLD, HOLDS, INCONCLUSIVE, Claim
 from elsr.study import sensitivity
 from elsr.study.comparison import benchmark_of, by_split
 from elsr.study.experiments import PAIRS
-from elsr.study.methods import PAPERS, PAPERS_RIVALS, READINGS
+from elsr.study.methods import PAPERS, PAPERS_RIVALS, READINGS, WITHOUT_E
 from elsr.study.tables import Difference, best_on_test, validated
 from elsr.study.trials import PAPER_SIZES
 
@@ -77,11 +77,10 @@ def _peaks_at_one(results: pd.DataFrame, method: str) -> Outcome:
         curve = _curve(results, method, unit_norm, "lambda1")
         peak, trough = curve.mean().idxmax(), curve.mean().idxmin()
         span, at_one = (Difference.of(curve[a] - curve[b]) for a, b in [(peak, trough), (1, peak)])
-        figures.append(
-            f"{scale} it spans {span.mean:.1f} and peaks at {peak:g}, with λ₁ = 1 at {at_one}"
-        )
+        behind = "" if peak == 1 else f", from which λ₁ = 1 differs by {at_one}"
+        figures.append(f"{scale}, {span.mean:.1f} with a peak at {peak:g}{behind}")
         verdicts.append(all_of([above(span, 5), above(at_one, -1)]))
-    return f"Against the peak: {'; '.join(figures)}.", any_of(verdicts)
+    return f"Span: {'; '.join(figures)}.", any_of(verdicts)
 
 
 def _flat_in_lambda3(results: pd.DataFrame, method: str) -> Outcome:
@@ -115,10 +114,11 @@ def _needs(name: str) -> Callable[..., Outcome]:
 
 
 def _robust(results: pd.DataFrame, method: str) -> Outcome:
-    means = sensitivity.gains_of_e(results, "yaleb").groupby(["corruption", "repeat"]).mean()
-    gains = {kind: Difference.of(gain) for kind, gain in means.drop("none").groupby("corruption")}
+    gains, leads = (sensitivity.gains_by_kind(results, "yaleb", r) for r in (WITHOUT_E, "LSR"))
     figure = "; ".join(f"{kind} {gain}" for kind, gain in gains.items())
-    return f"Points gained: {figure}.", any_of(above(gain, 1) for gain in gains.values())
+    best = max(gains, key=lambda kind: gains[kind].mean)
+    figure = f"Points gained: {figure}. On {best}, its lead over plain ridge is {leads[best]}."
+    return figure, any_of(above(gain, 1) for gain in gains.values())
 
 
 def _beats_forerunners(results: pd.DataFrame, method: str) -> Outcome:
