@@ -209,8 +209,10 @@ benchmarks = {name: comparison.benchmark_of(full, name) for name in PAPER_SIZES}
 # A grid is too narrow if its best setting lies at an end. The last column counts the cells (a data
 # set at one size) where an end of the longest axis has the best mean validation accuracy, and says
 # by how many points it beats the inside. Four settings cannot hold the best penalty of all four
-# data sets on their inside, so the methods that have only four may be a little underrated. (Where
-# a grid has several parameters, their values are paired, and not all combined.)
+# data sets on their inside, so the methods that have only four may be a little underrated. Where a
+# grid has several parameters, their values are paired, and not all combined. So for
+# `TransformedSVC`, whose twelve settings must cover eight transforms, a winning end of `gamma` can
+# also be a winning transform, and a larger grid might serve it better.
 
 # %%
 show_table(comparison.grid_table(full, full_manifest), index=False)
