@@ -17,7 +17,7 @@
 #
 # - **Live.** A small study, run now, to see the protocol at work: splits, two ways to choose a
 #   setting, paired differences, a confusion matrix, and a method of your own.
-# - **Committed.** The full study on the paper's four data sets. It takes hours, so its rows are
+# - **Committed.** The full study on the paper's four data sets. It takes over an hour, so its rows are
 #   stored with the project and only its tables are computed here. No parameter changes them.
 
 # %% tags=["parameters"]
