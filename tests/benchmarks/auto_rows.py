@@ -2,31 +2,54 @@
 
 from functools import partial
 
+from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.model_selection import GridSearchCV
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import elsr
 from benchmarks.measure import MOST_GB, Row, cell, in_fresh_process, race, timed
 from elsr.neighbours import unit_rows
+from elsr.splits import hold_out
 
 CELLS = {"yaleb": 10, "lfw": 8, "coil20": 10, "mnist": 40}
+TABLES = {"breast_cancer": load_breast_cancer, "digits": load_digits}
 SVC_GRID = {"C": [1, 10, 100, 1000], "gamma": [0.1, 0.5, 2.5]}
 
 
-def against_svc(name):
-    X, y, X_test, y_test = cell(name, CELLS[name], unit_norm=False)
-    search = GridSearchCV(SVC(), SVC_GRID, cv=3)
-    ours, rival = race(
-        partial(elsr.AutoLSR().fit, X, y), partial(search.fit, unit_rows(X), y), repeats=1
-    )
-    yield Row(
-        f"`AutoLSR` on `{name}` at {CELLS[name]} a class, selection included",
+def _contest(what, data, scaled, grid, note=""):
+    X, y, X_test, y_test = data
+    search = GridSearchCV(SVC(), grid, cv=3)
+    ours, rival = race(partial(elsr.AutoLSR().fit, X, y), partial(search.fit, scaled(X), y))
+    return Row(
+        f"`AutoLSR` on {what}, selection included",
         ours.beside(f"{ours.result.score(X_test, y_test):.2%} on the test data"),
         "`GridSearchCV(SVC())`, 12 settings, 3 folds: "
-        + rival.beside(f"{search.score(unit_rows(X_test), y_test):.2%}"),
+        + rival.beside(f"{search.score(scaled(X_test), y_test):.2%}"),
         rival.seconds / ours.seconds,
         "No slower",
         ours.seconds <= rival.seconds,
+        note,
+    )
+
+
+def on_images(name):
+    data = cell(name, CELLS[name], unit_norm=False)
+    yield _contest(f"`{name}` at {CELLS[name]} a class", data, unit_rows, SVC_GRID)
+
+
+def on_table(name):
+    X, y = TABLES[name](return_X_y=True)
+    train, test = hold_out(y, 0.25, seed=0)
+    # Standardised samples have a squared length of about d, not 1.
+    grid = SVC_GRID | {"gamma": [gamma / X.shape[1] for gamma in SVC_GRID["gamma"]]}
+    yield _contest(
+        f"scikit-learn's `{name}`, {len(train):,} samples of {X.shape[1]} features",
+        (X[train], y[train], X[test], y[test]),
+        StandardScaler().fit(X[train]).transform,
+        grid,
+        "The SVM gets standardised features. With so few, libsvm's kernel is cheap, while each of "
+        "`AutoLSR`'s eigendecompositions still costs n³.",
     )
 
 

@@ -9,11 +9,11 @@ from pathlib import Path
 from threadpoolctl import threadpool_info
 
 METHOD = """\
-Written by `make bench`. Each rival runs beside us on the same rows, and every linear or kernel SVM
-gets them at unit norm, as LRSR-eLSR scales them. Both sides have **one thread**, and a time is
-processor time for fitting alone. A short contest with a target is the best of two or three turns;
-`AutoLSR`, the blog's methods and the fits to 6,000 images or more run once. A ratio is the rival's
-time over ours. Splits use seed 0."""
+Written by `make bench`. Each rival runs beside us on the same rows, and unless a note says
+otherwise an SVM gets them at unit norm, as LRSR-eLSR scales them. Both sides have **one
+thread**, and a time is processor time for fitting alone. A contest with a target is the best of
+two or three turns; the blog's methods and the fits to 6,000 images or more run once. A ratio is
+the rival's time over ours, and it moves with the machine and its load. Splits use seed 0."""
 
 
 def hardware():
