@@ -34,10 +34,10 @@ import pandas as pd
 from scipy.io import loadmat, savemat
 
 from elsr import load_dataset
-from elsr.digits import cubic_weights, shrink_digits
-from elsr.display import as_text, finding, say, show_source, show_table
+from elsr.datasets.digits import cubic_weights, shrink_digits
 from elsr.plots.images import show_images, show_picture
 from elsr.plots.style import use_style
+from elsr.tutorial.display import as_text, finding, say, show_source, show_table
 
 use_style()
 

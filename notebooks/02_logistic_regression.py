@@ -37,16 +37,17 @@ from timeit import repeat
 import numpy as np
 import pandas as pd
 
-from elsr import OneVsAllLogistic, blog, load_dataset
-from elsr.display import as_text, finding, say, show_claims, show_source, show_table
-from elsr.estimators import checks
-from elsr.exercise import prepare
-from elsr.logistic import cost, gradient, log_loss, penalty, sigmoid, with_ones
-from elsr.optimizers import descend, is_falling
+from elsr import OneVsAllLogistic, load_dataset
+from elsr.core.logistic import cost, gradient, log_loss, penalty, sigmoid, with_ones
+from elsr.core.optimizers import descend, is_falling
+from elsr.datasets.splits import hold_out, subsample
+from elsr.models import checks
 from elsr.plots.images import show_confusion, show_images
 from elsr.plots.logistic import show_accuracy_against_lam, show_descent, show_sigmoid_and_loss
 from elsr.plots.style import use_style
-from elsr.splits import hold_out, subsample
+from elsr.tutorial import blog
+from elsr.tutorial.display import as_text, finding, say, show_claims, show_source, show_table
+from elsr.tutorial.exercise import prepare
 
 use_style()
 checks.at_least(0, lam=lam)

@@ -39,15 +39,16 @@ from time import thread_time
 import numpy as np
 from scipy.optimize import minimize
 
-from elsr import OneVsAllLogistic, blog, load_dataset
-from elsr.display import as_text, finding, say, show_claims, show_source, show_table
-from elsr.estimators import checks
-from elsr.exercise import prepare
-from elsr.logistic import cost, cost_and_gradient, gradient, log_loss, sigmoid, with_ones
-from elsr.optimizers import CONVERGED, SCIPY_METHODS, descend, gradient_descent
+from elsr import OneVsAllLogistic, load_dataset
+from elsr.core.logistic import cost, cost_and_gradient, gradient, log_loss, sigmoid, with_ones
+from elsr.core.optimizers import CONVERGED, SCIPY_METHODS, descend, gradient_descent
+from elsr.models import checks
 from elsr.plots.optimizers import show_paths, show_race
 from elsr.plots.style import use_style
-from elsr.race import Race
+from elsr.tutorial import blog
+from elsr.tutorial.display import as_text, finding, say, show_claims, show_source, show_table
+from elsr.tutorial.exercise import prepare
+from elsr.tutorial.race import Race
 
 use_style()
 checks.at_least(0, lam=lam)

@@ -40,15 +40,15 @@ from sklearn.preprocessing import FunctionTransformer, add_dummy_feature
 
 import elsr
 from elsr import DLSR, LSR, ReLSR
-from elsr.baselines.shared import drag
+from elsr.core.prox import one_hot, retarget
 from elsr.datasets import load_for_comparison
-from elsr.display import as_text, finding, say, show_source, show_table
+from elsr.datasets.small_split import Split, small_split
+from elsr.datasets.splits import hold_out
+from elsr.models.baselines.shared import drag
+from elsr.models.factorisations import shared_factorisations
 from elsr.plots.style import use_style
 from elsr.plots.targets import show_penalty_curves, show_toy
-from elsr.prox import one_hot, retarget
-from elsr.ridge import shared_factorisations
-from elsr.small_split import Split, small_split
-from elsr.splits import hold_out
+from elsr.tutorial.display import as_text, finding, say, show_source, show_table
 
 use_style()
 np.set_printoptions(precision=3, suppress=True)

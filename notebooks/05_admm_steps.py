@@ -53,16 +53,17 @@ import pandas as pd
 from numpy.linalg import norm
 from scipy.optimize import minimize
 
-from elsr import LRSReLSR, admm, prox
-from elsr.certificate import Problem
+from elsr import LRSReLSR
+from elsr.core import admm, prox
+from elsr.core.certificate import Problem
+from elsr.core.neighbours import nearest, unit_rows
 from elsr.datasets import load_for_comparison
-from elsr.display import as_text, finding, say, show_source, show_table
-from elsr.neighbours import nearest, unit_rows
+from elsr.datasets.small_split import small_split
+from elsr.models.factorisations import eigenbasis
 from elsr.plots import admm as plots
 from elsr.plots.images import show_confusion, show_images
 from elsr.plots.style import use_style
-from elsr.ridge import eigenbasis
-from elsr.small_split import small_split
+from elsr.tutorial.display import as_text, finding, say, show_source, show_table
 
 use_style()
 np.set_printoptions(precision=3, suppress=True)

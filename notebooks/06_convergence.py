@@ -47,17 +47,18 @@ import numpy as np
 import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
-from elsr import LRSReLSR, admm, prox
-from elsr.certificate import Problem, duality_gap, lower_bound
+from elsr import LRSReLSR
+from elsr.core import admm, prox
+from elsr.core.certificate import Problem, duality_gap, lower_bound
+from elsr.core.neighbours import unit_rows
 from elsr.datasets import load_for_comparison
-from elsr.display import as_text, finding, say, show_source, show_table
-from elsr.estimators.projection import ZeroWeightsWarning
-from elsr.neighbours import unit_rows
+from elsr.datasets.small_split import small_split
+from elsr.models.factorisations import eigenbasis
+from elsr.models.projection import ZeroWeightsWarning
 from elsr.plots import convergence as plots
 from elsr.plots.style import use_style
-from elsr.ridge import eigenbasis
-from elsr.small_split import small_split
-from elsr.study.rounds import SMALL_MU_MAX, YALEB_CURVES, accuracy_by_round
+from elsr.tutorial.display import as_text, finding, say, show_source, show_table
+from elsr.tutorial.rounds import SMALL_MU_MAX, YALEB_CURVES, accuracy_by_round
 
 use_style()
 for reported_below in (ZeroWeightsWarning, ConvergenceWarning):

@@ -43,18 +43,18 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from elsr import run_study
-from elsr.claims import HOLDS, LIMITS
-from elsr.display import as_text, finding, say, show_claims, show_table
 from elsr.paths import COMMITTED_STUDY
 from elsr.plots.benchmark import show_accuracy_against_time, show_differences
 from elsr.plots.images import show_confusion
 from elsr.plots.style import use_style
 from elsr.study import comparison, verdicts
-from elsr.study.live import plan_from_parameters, predictions
+from elsr.study.claims import HOLDS, LIMITS
 from elsr.study.runner import run_plan
 from elsr.study.store import read_manifest, read_results
 from elsr.study.tables import best_on_test, validated
 from elsr.study.trials import PAPER_SIZES
+from elsr.tutorial.display import as_text, finding, say, show_claims, show_table
+from elsr.tutorial.live import plan_from_parameters, predictions
 
 use_style()
 

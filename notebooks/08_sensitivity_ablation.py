@@ -36,15 +36,15 @@ repeats = 3  # splits at each size
 
 # %%
 from elsr import run_study
-from elsr.claims import HOLDS, LIMITS
 from elsr.datasets import load_for_comparison
-from elsr.display import as_text, finding, say, show_claims, show_table
 from elsr.paths import COMMITTED_STUDY
 from elsr.plots import sensitivity as plots
 from elsr.plots.style import use_style
 from elsr.study import comparison, sensitivity, verdicts
-from elsr.study.live import cut_down
+from elsr.study.claims import HOLDS, LIMITS
 from elsr.study.store import read_results
+from elsr.tutorial.display import as_text, finding, say, show_claims, show_table
+from elsr.tutorial.live import cut_down
 
 use_style()
 
@@ -215,7 +215,7 @@ finding(
 #
 # ```python
 # from elsr import LRSReLSR
-# from elsr.splits import split
+# from elsr.datasets.splits import split
 #
 # train, _ = split(dataset.y, size, seed, dataset.is_test)
 # model = LRSReLSR(lambda2=len(train) ** 0.5, solver="certified")
@@ -234,8 +234,8 @@ finding(
 #
 # ```python
 # from elsr import LRSReLSR
-# from elsr.neighbours import unit_rows
-# from elsr.splits import split
+# from elsr.core.neighbours import unit_rows
+# from elsr.datasets.splits import split
 #
 # train, _ = split(dataset.y, size, seed, dataset.is_test)
 # X, y = unit_rows(dataset.X[train]), dataset.y[train]

@@ -36,16 +36,16 @@ import numpy as np
 import pandas as pd
 
 from elsr import AutoLSR, run_study
-from elsr.auto.transforms import RECIPES
+from elsr.core.neighbours import unit_rows
 from elsr.datasets import load_for_comparison
-from elsr.display import as_text, finding, say, show_table
-from elsr.neighbours import unit_rows
+from elsr.datasets.splits import subsample
+from elsr.models.auto.transforms import RECIPES
 from elsr.plots.images import show_confusion, show_images
 from elsr.plots.style import use_style
 from elsr.plots.your_data import show_error_curves, show_learning_curves
-from elsr.splits import subsample
-from elsr.study import quick
 from elsr.study.tables import Difference, validated
+from elsr.tutorial import quick
+from elsr.tutorial.display import as_text, finding, say, show_table
 
 use_style()
 
@@ -340,7 +340,7 @@ print(model.predict(new).tolist())
 # <details><summary>Solution</summary>
 #
 # ```python
-# from elsr.auto.transforms import Transform
+# from elsr.models.auto.transforms import Transform
 #
 # values = X[few].astype(float)
 # roots = unit_rows(np.sign(values) * np.sqrt(np.abs(values)))

@@ -1,37 +1,63 @@
 """Linear image classifiers, from logistic regression to LRSR-eLSR.
 
 The names below are the public interface. Each is imported on first use, so that the mathematics
-loads without pandas or scikit-learn.
+in `elsr.core` loads without pandas or scikit-learn.
 """
 
+import sys
 from importlib import import_module
-from typing import Any
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from elsr._moved import OldPaths
+
+sys.meta_path.insert(0, OldPaths())
 
 _MODULES = {
     "load_dataset": "datasets",
     "run_study": "study.runner",
-    "OneVsAllLogistic": "estimators.logistic",
-    "LRSReLSR": "estimators.lrsr_elsr",
-    "AutoLSR": "auto",
-    "LSR": "baselines.lsr",
-    "DLSR": "baselines.dlsr",
-    "ReLSR": "baselines.relsr",
-    "ICSDLSR": "baselines.ics_dlsr",
-    "LRDLSR": "baselines.lrdlsr",
-    "FDLSR": "baselines.fdlsr",
-    "SNTSL": "baselines.sn_tsl",
-    "SALPL": "baselines.salpl",
-    "CDPL": "baselines.cdpl",
-    "LISStLSR": "baselines.lis_stlsr",
+    "OneVsAllLogistic": "models.logistic",
+    "LRSReLSR": "models.lrsr_elsr",
+    "AutoLSR": "models.auto",
+    "LSR": "models.baselines.lsr",
+    "DLSR": "models.baselines.dlsr",
+    "ReLSR": "models.baselines.relsr",
+    "ICSDLSR": "models.baselines.ics_dlsr",
+    "LRDLSR": "models.baselines.lrdlsr",
+    "FDLSR": "models.baselines.fdlsr",
+    "SNTSL": "models.baselines.sn_tsl",
+    "SALPL": "models.baselines.salpl",
+    "CDPL": "models.baselines.cdpl",
+    "LISStLSR": "models.baselines.lis_stlsr",
 }
-__all__ = list(_MODULES)
 
+if TYPE_CHECKING:
+    # Editors read these; a test keeps them equal to the table above.
+    from elsr import paths as paths
+    from elsr.datasets import load_dataset as load_dataset
+    from elsr.models.auto import AutoLSR as AutoLSR
+    from elsr.models.baselines.cdpl import CDPL as CDPL
+    from elsr.models.baselines.dlsr import DLSR as DLSR
+    from elsr.models.baselines.fdlsr import FDLSR as FDLSR
+    from elsr.models.baselines.ics_dlsr import ICSDLSR as ICSDLSR
+    from elsr.models.baselines.lis_stlsr import LISStLSR as LISStLSR
+    from elsr.models.baselines.lrdlsr import LRDLSR as LRDLSR
+    from elsr.models.baselines.lsr import LSR as LSR
+    from elsr.models.baselines.relsr import ReLSR as ReLSR
+    from elsr.models.baselines.salpl import SALPL as SALPL
+    from elsr.models.baselines.sn_tsl import SNTSL as SNTSL
+    from elsr.models.logistic import OneVsAllLogistic as OneVsAllLogistic
+    from elsr.models.lrsr_elsr import LRSReLSR as LRSReLSR
+    from elsr.study.runner import run_study as run_study
+else:
+    __all__ = list(_MODULES)
 
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
+    def __getattr__(name: str) -> object:
+        if name in _MODULES:
+            return getattr(import_module(f"elsr.{_MODULES[name]}"), name)
+        if name.isidentifier() and find_spec(f"elsr.{name}"):
+            return import_module(f"elsr.{name}")
         raise AttributeError(f"module 'elsr' has no attribute {name!r}")
-    return getattr(import_module(f"elsr.{_MODULES[name]}"), name)
 
-
-def __dir__() -> list[str]:
-    return __all__
+    def __dir__() -> list[str]:
+        return __all__

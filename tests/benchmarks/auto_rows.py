@@ -9,8 +9,8 @@ from sklearn.svm import SVC
 
 import elsr
 from benchmarks.measure import MOST_GB, Row, cell, in_fresh_process, race, timed
-from elsr.neighbours import unit_rows
-from elsr.splits import hold_out
+from elsr.core.neighbours import unit_rows
+from elsr.datasets.splits import hold_out
 
 CELLS = {"yaleb": 10, "lfw": 8, "coil20": 10, "mnist": 40}
 TABLES = {"breast_cancer": load_breast_cancer, "digits": load_digits}

@@ -11,8 +11,8 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.measure import Row, race, timed
 from elsr import OneVsAllLogistic, load_dataset
-from elsr.logistic import cost, gradient, with_ones
-from elsr.prox import one_hot
+from elsr.core.logistic import cost, gradient, with_ones
+from elsr.core.prox import one_hot
 
 LAM = 0.1
 CLOSE = 1e-6

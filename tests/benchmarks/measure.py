@@ -11,8 +11,8 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from elsr import load_dataset
-from elsr.neighbours import unit_rows
-from elsr.splits import split
+from elsr.core.neighbours import unit_rows
+from elsr.datasets.splits import split
 
 MOST_GB = 1.5
 

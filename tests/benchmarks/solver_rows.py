@@ -9,8 +9,8 @@ from sklearn.svm import LinearSVC
 
 from benchmarks.measure import MOST_GB, Row, cell, in_fresh_process, race, timed
 from elsr import LRSReLSR
-from elsr.ridge import shared_factorisations
-from elsr.splits import subsample
+from elsr.datasets.splits import subsample
+from elsr.models.factorisations import shared_factorisations
 from literal_admm import literal_admm
 
 LAMBDAS = (0.1, 10.0, 0.1)

@@ -9,7 +9,7 @@ from matplotlib.patches import Rectangle
 from numpy import ndarray
 from numpy.linalg import norm
 
-from elsr.admm import Round
+from elsr.core.admm import Round
 from elsr.plots.style import COLOURS
 
 BLUE, RED, GREEN, PINK, ORANGE, _, BLACK, GREY = COLOURS

@@ -87,7 +87,7 @@ def show_race(runs: Mapping[str, pd.DataFrame], floor: float) -> None:
 
 
 def show_accuracy_by_round(curves: Mapping[str, pd.DataFrame]) -> None:
-    """A panel for each table from `elsr.study.rounds`, with a mean curve for each setting."""
+    """A panel for each table from `elsr.tutorial.rounds`, with a mean curve for each setting."""
     _, panels = plt.subplots(1, len(curves), figsize=(9.5, 4.2))
     for axes, (title, table) in zip(panels, curves.items(), strict=True):
         for (_, rows), colour in zip(

@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.ticker import PercentFormatter
 from numpy import ndarray
 
-from elsr.logistic import log_loss, sigmoid
+from elsr.core.logistic import log_loss, sigmoid
 
 
 def show_sigmoid_and_loss() -> None:

@@ -1,12 +1,19 @@
 """The figures of notebook 3."""
 
 from collections.abc import Callable
+from typing import Protocol
 
 import matplotlib.pyplot as plt
 import numpy as np
 from numpy import ndarray
 
-from elsr.race import Run
+
+class Run(Protocol):
+    """An optimiser's lowest cost so far, against the work spent."""
+
+    evaluations: list[int]
+    seconds: list[float]
+    costs: list[float]
 
 
 def show_paths(cost: Callable[[ndarray], ndarray], paths: dict[str, list[ndarray]]) -> None:

@@ -6,10 +6,10 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from nbformat import NotebookNode
 
-from elsr.claims import LIMITS
 from elsr.report.formulas import Formulas
 from elsr.report.markup import Heading, Renderer
 from elsr.report.results import read_findings
+from elsr.study.claims import LIMITS
 
 _TEMPLATES = Environment(
     loader=PackageLoader("elsr.report"),

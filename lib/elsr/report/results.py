@@ -1,4 +1,4 @@
-"""What executed notebooks found, read from the metadata that `elsr.display` leaves in them."""
+"""What executed notebooks found, read from the metadata that `tutorial.display` leaves."""
 
 import math
 from collections.abc import Iterable, Mapping

@@ -1,15 +1,13 @@
 """Parameter values: typed text made into what a notebook expects, or refused with the reason."""
 
-import os
-import sys
 from collections.abc import Callable, Collection
 from functools import partial
 from math import inf
 from typing import Any
 
 from elsr.datasets import Dataset
-from elsr.estimators.checks import at_least, counting, positive
-from elsr.exercise import prepare
+from elsr.models.checks import at_least, counting, positive
+from elsr.tutorial.exercise import prepare
 
 _READING = ("features", "labels", "resize", "max_gb")
 
@@ -80,8 +78,6 @@ def check_together(
         if "race_class" in changed:
             prepare(dataset, values["seed"]).find_class(values["race_class"])
     if "methods" in values and any(name not in ("data", *_READING) for name in changed):
-        from elsr.study.live import plan_from_parameters
+        from elsr.tutorial.live import plan_from_parameters
 
-        # The kernel will look for a researcher's module in this folder too.
-        sys.path.append(os.getcwd())
         plan_from_parameters(**{k: v for k, v in values.items() if k not in ("jobs", "scheduler")})

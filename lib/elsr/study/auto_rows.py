@@ -11,11 +11,11 @@ from numpy import ndarray
 from sklearn import svm
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from elsr.auto import AutoLSR
-from elsr.auto.kernels import Kernel, blocks, median_distance, squared_distances
-from elsr.auto.search import Model, search
-from elsr.auto.transforms import RECIPES, Transform
-from elsr.estimators import checks
+from elsr.models import checks
+from elsr.models.auto import AutoLSR
+from elsr.models.auto.kernels import Kernel, blocks, median_distance, squared_distances
+from elsr.models.auto.search import Model, search
+from elsr.models.auto.transforms import RECIPES, Transform
 
 # The kernel matrix of this many samples takes 3.2 GB.
 _MOST_SAMPLES = 20_000

@@ -11,9 +11,9 @@ import numpy as np
 from numpy import ndarray
 from threadpoolctl import ThreadpoolController
 
-from elsr.estimators.projection import ProjectionClassifier
-from elsr.neighbours import unit_rows
-from elsr.ridge import SharedFactorisations, shared_factorisations
+from elsr.core.neighbours import unit_rows
+from elsr.models.factorisations import SharedFactorisations, shared_factorisations
+from elsr.models.projection import ProjectionClassifier
 from elsr.study import corruption
 from elsr.study.settings import Method, Setting, as_json
 from elsr.study.trials import Trial, rows_of

@@ -1,5 +1,7 @@
 """The study's methods by name, and a researcher's own."""
 
+import os
+import sys
 from collections.abc import Mapping, Sequence
 from pkgutil import resolve_name
 from typing import Any
@@ -7,8 +9,8 @@ from typing import Any
 from sklearn.base import clone
 from sklearn.neighbors import KNeighborsClassifier
 
-from elsr.estimators.logistic import OneVsAllLogistic
-from elsr.estimators.lrsr_elsr import LRSReLSR
+from elsr.models.logistic import OneVsAllLogistic
+from elsr.models.lrsr_elsr import LRSReLSR
 from elsr.study.auto_rows import AUTO_ROWS
 from elsr.study.rival_grids import RIVALS
 from elsr.study.settings import Method, expand
@@ -72,6 +74,9 @@ def _own(name: str, given: Any) -> Method:
 
 
 def _imported(address: str, grid: Any) -> Method:
+    # A researcher's module is usually in the current folder. Workers inherit this path.
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
     try:
         estimator = resolve_name(address)()
     except Exception as error:

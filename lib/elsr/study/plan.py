@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from elsr.datasets import Dataset, load_for_comparison
-from elsr.estimators import checks
+from elsr.models import checks
 from elsr.study.experiments import BUILDS_ON, EXPERIMENTS, ON_YALEB_ALONE, methods_of, trials_of
 from elsr.study.methods import BUILT_IN, resolve
 from elsr.study.settings import Method

@@ -6,17 +6,17 @@ settings come from hold-out accuracy inside the training rows of splits seeded f
 the study does not use.
 """
 
-from elsr.baselines.cdpl import CDPL
-from elsr.baselines.dlsr import DLSR
-from elsr.baselines.fdlsr import FDLSR
-from elsr.baselines.ics_dlsr import ICSDLSR
-from elsr.baselines.lis_stlsr import LISStLSR
-from elsr.baselines.lrdlsr import LRDLSR
-from elsr.baselines.lsr import LSR
-from elsr.baselines.relsr import ReLSR
-from elsr.baselines.salpl import SALPL
-from elsr.baselines.sn_tsl import SNTSL
-from elsr.estimators.projection import ProjectionClassifier
+from elsr.models.baselines.cdpl import CDPL
+from elsr.models.baselines.dlsr import DLSR
+from elsr.models.baselines.fdlsr import FDLSR
+from elsr.models.baselines.ics_dlsr import ICSDLSR
+from elsr.models.baselines.lis_stlsr import LISStLSR
+from elsr.models.baselines.lrdlsr import LRDLSR
+from elsr.models.baselines.lsr import LSR
+from elsr.models.baselines.relsr import ReLSR
+from elsr.models.baselines.salpl import SALPL
+from elsr.models.baselines.sn_tsl import SNTSL
+from elsr.models.projection import ProjectionClassifier
 
 Setting = dict[str, float]
 

@@ -41,6 +41,15 @@ def as_json(value: Any) -> str:
     return json.dumps(value, default=_plain, sort_keys=True, separators=(",", ":"))
 
 
+def parse_grid(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError as error:
+        raise ValueError(
+            f'A grid is JSON, as in {{"C": [1, 10]}}; got {text} ({error}).'
+        ) from error
+
+
 def expand(grid: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None) -> list[Setting]:
     """The distinct settings of a grid in scikit-learn's form, where a lone value needs no list."""
     parts: Any = [grid or {}] if isinstance(grid, Mapping) or not grid else grid

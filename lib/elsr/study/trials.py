@@ -6,7 +6,7 @@ import numpy as np
 from numpy import ndarray
 
 from elsr.datasets import Dataset
-from elsr.splits import hold_out, largest_per_class, split
+from elsr.datasets.splits import hold_out, largest_per_class, split
 
 PAPER_SIZES = {
     "yaleb": (10, 15, 20, 25),

@@ -9,8 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from elsr.claims import DOES_NOT_HOLD, HOLDS, INCONCLUSIVE, Claim
 from elsr.study import sensitivity
+from elsr.study.claims import DOES_NOT_HOLD, HOLDS, INCONCLUSIVE, Claim
 from elsr.study.comparison import benchmark_of, by_split
 from elsr.study.experiments import PAIRS
 from elsr.study.methods import PAPERS, PAPERS_RIVALS, READINGS, WITHOUT_E

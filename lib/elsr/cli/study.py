@@ -1,0 +1,71 @@
+"""``elsr study``"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option, echo
+
+from elsr.cli.options import Features, Labels, MaxGb, Resize, one_line_errors
+from elsr.paths import DEFAULT_MAX_GB
+
+
+def _repeatable(metavar: str, help: str) -> Any:
+    return Option(metavar=metavar, help=f"{help} May be repeated.", show_default=False)
+
+
+def study(
+    out: Annotated[Path, Option(metavar="DIR", help="Where results.csv goes, or is resumed.")],
+    data: Annotated[
+        list[str] | None, _repeatable("NAME_OR_PATH", "A data set; without it, the paper's four.")
+    ] = None,
+    method: Annotated[
+        list[str] | None, _repeatable("NAME", "A built-in method or module:Class; without it, all.")
+    ] = None,
+    grid: Annotated[
+        list[str] | None, _repeatable("JSON", "The settings to try for a module:Class, in order.")
+    ] = None,
+    per_class: Annotated[list[int] | None, _repeatable("N", "Training samples a class.")] = None,
+    repeats: Annotated[int, Option(metavar="N", help="Splits at each size.")] = 10,
+    experiment: Annotated[
+        list[str] | None,
+        _repeatable(
+            "NAME",
+            "benchmark, curves, pairs, ablation or corruption; without it, all for the whole "
+            "paper, and the benchmark once --data or --method is given.",
+        ),
+    ] = None,
+    seed: Annotated[int, Option(metavar="N", help="The seed of the splits.")] = 0,
+    redo: Annotated[list[str] | None, _repeatable("METHOD", "Fit this method anew.")] = None,
+    jobs: Annotated[int, Option(metavar="N", help="Processes; -1 is one a core.")] = -1,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    export_splits: Annotated[
+        bool, Option("--export-splits", help="Fit nothing; write the splits for MATLAB.")
+    ] = False,
+    features: Features = None,
+    labels: Labels = None,
+    resize: Resize = None,
+    max_gb: MaxGb = DEFAULT_MAX_GB,
+) -> None:
+    """Compare methods on seeded splits. Run it again to resume, or to add a method."""
+    from elsr.study import matlab
+    from elsr.study.plan import make_plan
+    from elsr.study.runner import run_plan
+    from elsr.study.settings import parse_grid
+
+    reading = {"features": features, "labels": labels, "resize": resize, "max_gb": max_gb}
+    with one_line_errors():
+        grids = [parse_grid(text) for text in grid or []]
+        plan = make_plan(data, method, per_class, repeats, experiment, seed, redo, grids, **reading)
+        for dataset in plan.datasets:
+            for note in dataset.notes:
+                echo(f"{dataset.name}: {note}")
+        if export_splits:
+            for path in matlab.write_splits(plan, out):
+                echo(f"Wrote {path}")
+            return
+        results = run_plan(plan, out, jobs, scheduler, progress=True)
+        echo(f"{out / 'results.csv'} holds {len(results):,} fits. For tables: elsr tables {out}")
+        for name, failed in results.query("status == 'failed'").groupby("method"):
+            echo(f"{name}: {len(failed)} failed, as in {failed.message.iloc[0]}", err=True)

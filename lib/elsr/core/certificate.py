@@ -1,0 +1,85 @@
+"""The LRSR-eLSR problem, its objective, and a lower bound that proves how good an answer is.
+
+    minimise  ½‖WX − H − E‖² + (λ₁/2)‖W‖² + λ₂‖E‖₂,₁ + λ₃‖W‖∗   over W, E and H with margin 1
+
+Samples are columns. The problem is convex, so each feasible dual point D gives a lower bound.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy import ndarray
+from numpy.linalg import norm
+
+from elsr.core.prox import retarget, row_norms
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The data, turned by `elsr.core.ridge.eigenbasis`, and the weights of the three penalties."""
+
+    X: ndarray  # k×n, with X @ X.T == diag(eigenvalues)
+    eigenvalues: ndarray  # k
+    y: ndarray  # n classes, counted from 0
+    lambda1: float
+    lambda2: float  # inf means no E
+    lambda3: float
+
+
+def singular_values(U: ndarray) -> ndarray:
+    """U's singular values, largest first, from its c×c Gram matrix.
+
+    That is far cheaper than an SVD, but a value under 1e-7 of the largest is taken for zero.
+    """
+    squares = np.linalg.eigvalsh(U @ U.T)[::-1]
+    return np.sqrt(np.where(squares > 1e-14 * squares[0], squares, 0))
+
+
+def objective(problem: Problem, W: ndarray, E: ndarray, misfit: ndarray) -> float:
+    """Equation 9, where ``misfit`` is WX − H − E."""
+    value = 0.5 * norm(misfit) ** 2 + 0.5 * problem.lambda1 * norm(W) ** 2
+    if E.any():  # with λ₂ = inf, E is zero and costs nothing
+        value += problem.lambda2 * row_norms(E).sum()
+    if problem.lambda3 > 0:
+        value += problem.lambda3 * singular_values(W).sum()
+    return float(value)
+
+
+def lower_bound(problem: Problem, D: ndarray, DXt: ndarray) -> float:
+    """The largest dual value on the ray tD, given ``DXt = D @ X.T``. No objective is below it.
+
+    D's columns must sum to 0, and its entries off the true class be 0 or more. The dual value is
+
+        −½‖D‖² − Σⱼ D[yⱼ, j] − ‖svt_λ₃(DXᵀ)‖² / (2λ₁)
+
+    provided that no row of D is longer than λ₂. With λ₁ = 0 the last term becomes the condition
+    ‖DXᵀ‖₂ ≤ λ₃.
+    """
+    lambda1, lambda2, lambda3 = problem.lambda1, problem.lambda2, problem.lambda3
+    lengths = row_norms(D)
+    if not lengths.any():
+        return 0.0
+    square, gain = lengths @ lengths, -D[problem.y, np.arange(D.shape[1])].sum()
+    t = min(gain / square, lambda2 / lengths.max())
+    sigma = singular_values(DXt)
+    if sigma.any():
+        # The slope in t is the least of c lines, one for each number of singular values above λ₃.
+        roots = (lambda1 * gain + lambda3 * sigma.cumsum()) / (
+            lambda1 * square + (sigma**2).cumsum()
+        )
+        t = min(t, roots.min())
+    excess = np.maximum(t * sigma - lambda3, 0)
+    penalty = excess @ excess / (2 * lambda1) if lambda1 > 0 else 0
+    return float(t * gain - 0.5 * t**2 * square - penalty)
+
+
+def duality_gap(problem: Problem, W: ndarray, E: ndarray) -> float:
+    """(objective − bound)/objective at W and E, with the best targets H for them."""
+    scores = W @ problem.X - E
+    D = scores - retarget(scores, problem.y)
+    return relative_gap(objective(problem, W, E, D), lower_bound(problem, D, D @ problem.X.T))
+
+
+def relative_gap(value: float, bound: float) -> float:
+    """The share of ``value`` that may lie above the optimum. Rounding cannot make it negative."""
+    return max(value - bound, 0.0) / value

@@ -1,0 +1,117 @@
+"""Gradient descent and SciPy's minimisers, on the cost of `elsr.core.logistic`."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy import ndarray
+from scipy.optimize import minimize
+
+from elsr.core.logistic import cost, cost_and_gradient, gradient
+
+Objective = Callable[[ndarray], tuple[float, ndarray]]
+
+_NEVER = 10**9
+_OWN_RULES_OFF = {
+    "TNC": {"gtol": 0, "ftol": 0, "xtol": 0, "maxfun": _NEVER},
+    "CG": {"gtol": 0, "maxiter": _NEVER},
+    "BFGS": {"gtol": 0, "maxiter": _NEVER},
+    "L-BFGS-B": {"gtol": 0, "ftol": 0, "maxiter": _NEVER, "maxfun": _NEVER},
+}
+SCIPY_METHODS = tuple(_OWN_RULES_OFF)
+MOST_BFGS_FEATURES = 5000
+
+CONVERGED = "converged"
+OUT_OF_STEPS = "out of steps"
+STALLED = "stalled"
+DIVERGED = "diverged"
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Where a solver stopped, after how many steps, and why."""
+
+    theta: ndarray
+    steps: int
+    status: str
+
+
+def descend(
+    X: ndarray, T: ndarray, lam: float, learning_rate: float
+) -> Iterator[tuple[ndarray, ndarray]]:
+    """θ and its gradient after 0, 1, 2, … steps downhill, for all classes at once."""
+    theta = np.zeros((len(T), X.shape[1]))
+    while True:
+        slope = gradient(theta, X, T, lam)
+        yield theta, slope
+        theta = theta - learning_rate * slope
+
+
+def is_falling(latest: Iterable[ndarray], X: ndarray, T: ndarray, lam: float) -> bool:
+    """Whether every class's cost falls from θ = 0 to the first of ``latest``, and on through it."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        costs = [np.full(len(T), np.log(2)), *(cost(theta, X, T, lam) for theta in latest)]
+        return bool(np.all(np.diff(costs, axis=0) < 1e-10))
+
+
+def gradient_descent(
+    X: ndarray, T: ndarray, lam: float, learning_rate: float, max_iter: int, tol: float
+) -> Fit:
+    """Descend until no gradient entry exceeds tol. A cost that still rises has diverged."""
+    latest: deque[ndarray] = deque(maxlen=10)
+    with np.errstate(over="ignore", invalid="ignore"):
+        for step, (theta, slope) in enumerate(descend(X, T, lam, learning_rate)):
+            latest.append(theta)
+            steepest = np.abs(slope).max()
+            if steepest <= tol:
+                return Fit(theta, step, CONVERGED)
+            if step == max_iter or not np.isfinite(steepest):
+                break
+    return Fit(theta, step, OUT_OF_STEPS if is_falling(latest, X, T, lam) else DIVERGED)
+
+
+class _Stop(Exception):
+    """Carries a `Fit` out of SciPy's loop."""
+
+
+def minimize_until(
+    objective: Objective, start: ndarray, method: str, max_iter: int, tol: float
+) -> Fit:
+    """Run one of SciPy's methods under one rule: stop once no gradient entry exceeds tol."""
+    steps = 0
+
+    def checked(theta: ndarray) -> tuple[float, ndarray]:
+        value, slope = objective(theta)
+        if np.abs(slope).max() <= tol:
+            raise _Stop(Fit(theta.copy(), steps, CONVERGED))
+        return value, slope
+
+    def count(theta: ndarray) -> None:
+        nonlocal steps
+        steps += 1
+        if steps == max_iter:
+            raise _Stop(Fit(theta.copy(), steps, OUT_OF_STEPS))
+
+    options = _OWN_RULES_OFF[method]
+    try:
+        result = minimize(checked, start, method=method, jac=True, callback=count, options=options)
+    except _Stop as stop:
+        return stop.args[0]
+    return Fit(result.x, steps, STALLED)
+
+
+def minimize_each(
+    X: ndarray, T: ndarray, lam: float, method: str, max_iter: int, tol: float
+) -> Fit:
+    """Hand one class after another to SciPy, as the blog does, and report the worst outcome."""
+    if method == "BFGS" and X.shape[1] - 1 > MOST_BFGS_FEATURES:
+        raise ValueError(
+            f"BFGS stores a square matrix as wide as the data, so it takes at most "
+            f"{MOST_BFGS_FEATURES:,} features. Use solver='L-BFGS-B' or 'newton'."
+        )
+    objectives = (partial(cost_and_gradient, X=X, t=t, lam=lam) for t in T)
+    fits = [minimize_until(J, np.zeros(X.shape[1]), method, max_iter, tol) for J in objectives]
+    status = next((fit.status for fit in fits if fit.status != CONVERGED), CONVERGED)
+    return Fit(np.array([fit.theta for fit in fits]), max(fit.steps for fit in fits), status)

@@ -1,0 +1,127 @@
+"""The four data sets of the paper: where each is published, and how it is prepared."""
+
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from scipy.io import loadmat
+
+from elsr.datasets.dataset import Dataset
+from elsr.datasets.downloads import Content, Published, fetch
+from elsr.datasets.readers.idx import read_array
+from elsr.datasets.readers.options import Options
+from elsr.datasets.readers.tree import File, files_in
+
+
+def _decode_matrix(path: Path) -> Content:
+    variables = loadmat(path)
+    return variables["fea"].astype(float), variables["gnd"].ravel().astype(np.int64)
+
+
+def _decode_idx(path: Path) -> Content:
+    return (read_array(File.at(path), Options()),)
+
+
+def _decode_faces(path: Path) -> Content:
+    """The 64×64 colour crops of the people with 11 to 20 images, who are the paper's 86."""
+    with files_in(path, Options()) as files:
+        crops = [file for file in files if file.suffix == ".ppm" and not file.hidden]
+        crops.sort(key=lambda file: file.path.name)
+        people = [file.path.name.rpartition("_")[0] for file in crops]
+        counts = Counter(people)
+        chosen = [index for index, person in enumerate(people) if 11 <= counts[person] <= 20]
+        faces = []
+        for index in chosen:
+            with crops[index].open_raw() as stream:
+                faces.append(np.asarray(Image.open(stream, formats=["PPM"])))
+    return np.array(faces), np.array([people[index] for index in chosen])
+
+
+_GITHUB = "https://raw.githubusercontent.com/ckghostwj"
+_CAI = "http://www.cad.zju.edu.cn/home/dengcai/Data"
+_MNIST_MIRRORS = (
+    "https://ossci-datasets.s3.amazonaws.com/mnist",
+    "https://storage.googleapis.com/cvdf-datasets/mnist",
+)
+
+
+def _mnist_file(name: str, digest: str) -> Published:
+    addresses = tuple(f"{mirror}/{name}" for mirror in _MNIST_MIRRORS)
+    return Published(f"mnist/{name}", addresses, _decode_idx, digest)
+
+
+FILES = {
+    "yaleb": Published(
+        "YaleB_32x32.mat",
+        (
+            f"{_GITHUB}/ICS_DLSR/b16a5f0adfe5fc377048b9f4863d202df1f6b729/YaleB_32x32.mat",
+            f"{_CAI}/YaleB/YaleB_32x32.mat",
+        ),
+        _decode_matrix,
+        "c5d50cf061a8446c76f6fe5a80ce999e4325ea88402e3577f017834b18dc60e7",
+    ),
+    "coil20": Published(
+        "COIL20.mat",
+        (
+            f"{_GITHUB}/Low-Rank-Representation-with-Adaptive-Graph-Regularization"
+            "/5250875a1d03acac71bca2dbeaf2278a00bf6fb4/COIL20.mat",
+            f"{_CAI}/COIL20/COIL20.mat",
+        ),
+        _decode_matrix,
+        "52745e0a559403bc5b3d7d58cbe3c68b1323abb1f6fd4ce29337da7ff8b0aa51",
+    ),
+    "lfw": Published(
+        "lfwcrop_color.zip",
+        ("https://conradsanderson.id.au/lfwcrop/lfwcrop_color.zip",),
+        _decode_faces,
+        "5a198a82a07787c8ec3f4bbe1d9060ed8d175c4fd66fcb2e2461807a9eec527c",
+    ),
+    "train images": _mnist_file(
+        "train-images-idx3-ubyte.gz",
+        "783b1c0807cfc66ca1ef125e96f8a41ab816d75b1d8d28920718b6428b08cb9e",
+    ),
+    "train labels": _mnist_file(
+        "train-labels-idx1-ubyte.gz",
+        "a79c46cff32cade98d7ade6d1dab8916171d8d1c65cb276c8998bc34d3e2707b",
+    ),
+    "test images": _mnist_file(
+        "t10k-images-idx3-ubyte.gz",
+        "010c0c13f96d5658bae4c04d605aa85a9ac8bc6ce619f5cb5f05aeb402f41514",
+    ),
+    "test labels": _mnist_file(
+        "t10k-labels-idx1-ubyte.gz",
+        "b3b5727c195d9df958a13e9da4e1717a11307903ed50d26abca19d49bb33a8cb",
+    ),
+}
+
+
+def _load_matrix(name: str, white: int) -> Dataset:
+    X, y = fetch(FILES[name])
+    upright = X.reshape(-1, 32, 32).swapaxes(1, 2).reshape(-1, 1024)
+    return Dataset(upright / white, y, (32, 32), name=name)
+
+
+def load_yaleb() -> Dataset:
+    return _load_matrix("yaleb", white=255)
+
+
+def load_coil20() -> Dataset:
+    return _load_matrix("coil20", white=1)
+
+
+def load_lfw() -> Dataset:
+    faces, people = fetch(FILES["lfw"])
+    greys = (Image.fromarray(face).convert("L") for face in faces)
+    X = np.array([grey.resize((32, 32), Image.Resampling.BICUBIC) for grey in greys])
+    note = "The paper's crop of LFW is not known, so accuracies on this one may differ from its."
+    return Dataset(X.reshape(-1, 1024) / 255, people, (32, 32), name="lfw", notes=(note,))
+
+
+def load_mnist() -> Dataset:
+    images, labels = (
+        np.concatenate([fetch(FILES[f"{part} {kind}"])[0] for part in ("train", "test")])
+        for kind in ("images", "labels")
+    )
+    X = np.divide(images.reshape(-1, 784), 255, dtype=np.float32)
+    return Dataset(X, labels.astype(np.int64), (28, 28), np.arange(len(X)) >= 60_000, "mnist")

@@ -1,0 +1,81 @@
+"""Where a table's header is, and where its samples begin, below any titles and units."""
+
+from itertools import pairwise
+
+from elsr.datasets.dataset import DataError
+from elsr.datasets.readers.numbers import is_missing, is_number, is_word, readings
+
+LABEL_NAMES = {
+    *("label", "labels", "class", "classes", "target", "category", "gnd", "y"),
+    *("class_id", "class_name", "label_id", "label_name"),
+    *("species", "digit", "diagnosis", "outcome", "标签", "类别"),
+}
+
+Cells = list[str]
+
+
+def locate(rows: list[Cells], numeric: list[bool], label: str | None) -> tuple[int | None, int]:
+    """The places in ``rows`` of the header, if there is one, and of the first sample."""
+    start = next((i for i, cells in enumerate(rows) if _is_sample(cells, numeric)), None)
+    if start is None:
+        raise DataError("it has no rows of samples.")
+    label_names = LABEL_NAMES | ({label.lower()} if label and not label.isdigit() else set())
+
+    def merit(index: int) -> tuple[bool, int, int]:
+        names = {cell.strip().lower() for cell in rows[index]} - {""}
+        return bool(names & label_names), len(names), index
+
+    titled = [i for i in range(start) if any(map(is_word, _due(rows[i], numeric)))]
+    header = max((i for i in titled if 2 * merit(i)[1] > len(numeric)), key=merit, default=None)
+    settled = header is not None and merit(header)[0]
+    if not settled and _is_numbered_header(rows[start], rows[start + 1 :], numeric, label_names):
+        return start, start + 1
+    # A row of NA, or one with a known class, is no title: it is a faulty sample, to be reported.
+    for index in range(0 if header is None else header + 1, start):
+        unknown = any(cell.strip() and is_missing(cell) for cell in rows[index])
+        not_units = header is not None and index not in titled
+        if unknown or not_units or _shares_a_class(rows[index], rows[start:]):
+            return header, index
+    return header, start
+
+
+def _due(cells: Cells, numeric: list[bool]) -> Cells:
+    """The cells in which a sample has numbers."""
+    return [cell for cell, wanted in zip(cells, numeric, strict=False) if wanted]
+
+
+def _is_sample(cells: Cells, numeric: list[bool]) -> bool:
+    due = _due(cells, numeric)
+    filled = sum(bool(cell.strip()) for cell in cells)
+    enough = sum(map(is_number, due)) >= max(1, sum(map(is_word, due)))
+    return enough and 2 * filled > sum(numeric)
+
+
+def _is_numbered_header(
+    first: Cells, below: list[Cells], numeric: list[bool], label_names: set[str]
+) -> bool:
+    """Whether a row of mostly numbers names the columns, as 0,1,2 or wavelengths do."""
+    if not below or _shares_a_class(first, below):
+        return False
+    if any(cell.strip().lower() in label_names - {"y"} for cell in first):
+        return True
+    values = [min(readings(cell).values()) for cell in first if is_number(cell)]
+    steps = {after - before for before, after in pairwise(values)}
+    if len(values) > 2 and steps == {1} and values[0] == 0:
+        return True
+
+    def is_heading(index: int) -> bool:
+        repeats = 2 * len({tuple(cells[index : index + 1]) for cells in below}) <= len(below)
+        return is_word(first[index]) and (numeric[index] or repeats)
+
+    ordered = len(values) > 4 and (min(steps) > 0 or max(steps) < 0)
+    counting = steps <= {1} and values[0] in (0, 1)
+    return (ordered or counting) and any(map(is_heading, range(min(len(first), len(numeric)))))
+
+
+def _shares_a_class(cells: Cells, others: list[Cells]) -> bool:
+    """Whether a word of this row recurs in the same column of a sample."""
+    return any(
+        is_word(cell) and any(row[i : i + 1] == [cell] and row != cells for row in others)
+        for i, cell in enumerate(cells)
+    )

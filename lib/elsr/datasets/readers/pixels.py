@@ -1,0 +1,90 @@
+"""Images as arrays: whether rows are images, which way up, their scale and their size."""
+
+import numpy as np
+from numpy import ndarray
+from PIL import Image
+
+from elsr.datasets.readers.labels import is_whole
+
+LUMA = np.array([0.299, 0.587, 0.114])  # The shares of red, green and blue in Pillow's grey.
+
+
+def few(samples: ndarray, most: int = 300) -> ndarray:
+    """Evenly spread samples, as floats: enough to judge the whole by."""
+    return samples[:: -(-len(samples) // most)].astype(float)
+
+
+def stored_shape(X: ndarray) -> tuple[int, int] | None:
+    """The lines of each row and their length, if the rows are flattened images.
+
+    In an image a value resembles the next one, and also the one a whole line on, far more than
+    the one half a line on. Tables lack the first likeness, and spectra the second.
+    """
+    d = X.shape[1]
+    lengths = [length for length in range(7, d // 7 + 1) if d % length == 0]
+    if not lengths:
+        return None
+    rows = few(X, max(10, min(300, 1_000_000 // d)))
+    rows /= np.abs(rows).max() or 1
+    rows -= rows.mean(axis=0)
+
+    def roughness(lag: int) -> float:
+        return float(np.mean((rows[:, lag:] - rows[:, :-lag]) ** 2))
+
+    length = min(lengths, key=roughness)
+    unrelated = 2 * rows.var(axis=1).mean()
+    smooth = max(roughness(1), roughness(length)) < 0.8 * unrelated
+    lined = roughness(length) < 0.75 * roughness(length // 2)
+    return (d // length, length) if smooth and lined and 0.5 <= d / length**2 <= 2 else None
+
+
+def lies_on_its_side(images: ndarray) -> bool:
+    """Whether the mean image clearly shows faces, objects or writing turned over the diagonal.
+
+    Upright faces and objects mirror left to right, and writing is taller than it is wide.
+    """
+    if len(images) < 20:
+        return False
+    sample = few(images, 3000)
+    mean = sample.mean(axis=0)
+    ink = mean - mean.min()
+    # Strokes fall on other pixels in each image, and leave the corners blank.
+    if sample.std(axis=0).sum() > ink.sum() and ink[[0, -1]][:, [0, -1]].mean() < 0.02 * ink.max():
+        return _spread(ink.sum(axis=0)) > 1.2 * _spread(ink.sum(axis=1))
+    return bool(np.var(mean - mean[:, ::-1]) > 5 * np.var(mean - mean[::-1]))
+
+
+def _spread(weights: ndarray) -> float:
+    return float(np.cov(np.arange(len(weights)), aweights=weights, ddof=0)) ** 0.5
+
+
+def to_unit_range(X: ndarray) -> tuple[ndarray, tuple[str, ...]]:
+    """Pixels as floats from 0 to 1, and a note if that changed them."""
+    low, high = float(X.min()), float(X.max())
+    whole = all(is_whole(row) for row in X)
+    # Resampled images overshoot a little, as the course's digits do.
+    scales, slack = ((1, 16, 255, 65535), 0) if whole else ((1, 255), 0.3)
+    # Past this size float32 halves the memory, and still tells all 65,536 greys apart.
+    dtype = np.float32 if whole and X.size > 2**25 else np.float64
+    for white in scales:
+        if -slack * high <= low and slack * (white - 1) <= high <= (1 + slack) * white:
+            if white == 1:
+                return X.astype(dtype, copy=False), ()
+            return np.divide(X, white, dtype=dtype), (f"Pixels were divided by {white}.",)
+    note = f"Pixels from {low:.4g} to {high:.4g} were mapped to the range 0 to 1."
+    return np.subtract(X, low, dtype=dtype) / (high - low or 1), (note,)
+
+
+def resized(image: ndarray, shape: tuple[int, int]) -> ndarray:
+    """Bicubic resampling, in floats so that no depth is lost, within the image's own range."""
+    if image.shape == shape:
+        return image
+    picture = Image.fromarray(image.astype(np.float32))
+    result = np.asarray(picture.resize(shape[::-1], Image.Resampling.BICUBIC), dtype=float)
+    return np.clip(result, image.min(), image.max())
+
+
+def flattened_alpha(grey: ndarray, alpha: ndarray) -> ndarray:
+    """Transparent images, in [0, 1], laid on white, or on black where their content is light."""
+    lightness, cover = (np.sum(x, axis=(-2, -1), keepdims=True) for x in (grey * alpha, alpha))
+    return grey * alpha + (lightness <= 0.75 * cover) * (1 - alpha)

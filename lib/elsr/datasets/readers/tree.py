@@ -1,0 +1,80 @@
+"""One view of the files in a folder or a zip, neither of which is ever written or unpacked."""
+
+import gzip
+import os
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from elsr.datasets.dataset import DataError
+from elsr.datasets.readers.options import Options
+
+_TOP = PurePosixPath()
+
+
+@dataclass(frozen=True)
+class File:
+    path: PurePosixPath  # Within its folder or zip.
+    open_raw: Callable[[], IO[bytes]]
+
+    @classmethod
+    def at(cls, path: Path, inside: PurePosixPath = _TOP) -> "File":
+        return cls(inside / path.name, lambda: path.open("rb"))
+
+    @property
+    def suffix(self) -> str:
+        """The ending that tells the format, in lower case and without any .gz."""
+        return PurePosixPath(self.path.name.lower().removesuffix(".gz")).suffix
+
+    @property
+    def hidden(self) -> bool:
+        """Whether an operating system or an editor, and not the user, put it there."""
+        return any(part.startswith(".") or part == "__MACOSX" for part in self.path.parts)
+
+    @contextmanager
+    def open(self) -> Iterator[Any]:
+        """The content as a stream of bytes, which gzip expands as they are read."""
+        with self.open_raw() as stream:
+            # By content: browsers often expand a download and leave its name ending in .gz.
+            compressed = stream.read(2) == b"\x1f\x8b"
+            stream.seek(0)
+            yield gzip.GzipFile(fileobj=stream) if compressed else stream
+
+
+@contextmanager
+def files_in(path: Path, options: Options) -> Iterator[list[File]]:
+    """Every file below a folder or in a zip, in the order of their paths."""
+    if path.is_dir():
+        yield sorted(_walk(path, _TOP, ()), key=lambda file: file.path.parts)
+        return
+    try:
+        archive = zipfile.ZipFile(path, metadata_encoding="utf-8")
+    except UnicodeDecodeError as error:
+        cause = "the names in this zip are not UTF-8; unpack it, and give the folder."
+        raise DataError(cause) from error
+    with archive:
+        entries = {entry.filename.replace("\\", "/"): entry for entry in archive.infolist()}
+        options.allow_bytes(sum(entry.file_size for entry in entries.values()), "unpacked, it")
+        if any(entry.flag_bits & 1 for entry in entries.values()):
+            raise DataError("this zip needs a password; unpack it, and give the folder.")
+        files = [
+            File(PurePosixPath(name.lstrip("/")), partial(archive.open, entry))
+            for name, entry in entries.items()
+            if not name.endswith("/")
+        ]
+        yield sorted(files, key=lambda file: file.path.parts)
+
+
+def _walk(folder: Path, inside: PurePosixPath, above: tuple[str, ...]) -> Iterator[File]:
+    real = os.path.realpath(folder)
+    if real in above:  # A link back to a folder that holds it.
+        return
+    for path in folder.iterdir():
+        if path.is_dir():
+            yield from _walk(path, inside / path.name, (*above, real))
+        elif path.is_file() or not path.exists():  # A broken link is a file that fails to open.
+            yield File.at(path, inside)

@@ -1,0 +1,86 @@
+"""The ways in which AutoLSR may rescale pixels or features. Samples are rows."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from numpy import ndarray
+
+from elsr.core.neighbours import unit_rows
+
+Step = Callable[[ndarray], ndarray]
+# A feature that hardly varies in training must not swamp the rest when a new sample moves it.
+_MOST_DEVIATIONS = 8
+
+
+def _square_root(X: ndarray) -> ndarray:
+    return np.copysign(np.sqrt(np.abs(X)), X)
+
+
+def _contrast(X: ndarray) -> ndarray:
+    # Taking off the first pixel makes a flat image exactly zero; its mean alone would round.
+    X = X - X[:, :1]
+    return unit_rows(X - X.mean(axis=1, keepdims=True))
+
+
+def _rescale(X: ndarray, centre: ndarray, spread: ndarray) -> ndarray:
+    return np.clip((X - centre) / spread, -_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+
+
+def _mid_ranks(X: ndarray, sorted_features: ndarray) -> ndarray:
+    ranks = [
+        known.searchsorted(values, "left") + known.searchsorted(values, "right")
+        for known, values in zip(sorted_features, np.ascontiguousarray(X.T), strict=True)
+    ]
+    return np.array(ranks, dtype=float).T
+
+
+def _standardise(X: ndarray, damping: float = 0.0) -> Step:
+    centre, spread = X.mean(axis=0), X.std(axis=0)
+    varies = spread > 1e-12 * np.abs(centre)
+    spread = np.where(varies, spread + damping * spread.mean(), np.inf)
+    return partial(_rescale, centre=centre, spread=spread)
+
+
+def _rank(X: ndarray) -> Step:
+    return partial(_mid_ranks, sorted_features=np.sort(np.ascontiguousarray(X.T)))
+
+
+def _fixed(step: Step) -> Callable[[ndarray], Step]:
+    return lambda X: step
+
+
+_ROOT, _UNIT = _fixed(_square_root), _fixed(unit_rows)
+# Each entry of a recipe sees the training samples as they then are, and returns a step.
+RECIPES: dict[str, tuple[Callable[[ndarray], Step], ...]] = {
+    "standardised": (_standardise,),
+    "fourth root, standardised": (_ROOT, _ROOT, _standardise),
+    "ranks": (_rank,),
+    "raw": (),
+    "unit length": (_UNIT,),
+    "square root, unit length": (_ROOT, _UNIT),
+    "fourth root, unit length": (_ROOT, _ROOT, _UNIT),
+    "contrast": (_fixed(_contrast), partial(_standardise, damping=0.3), _UNIT),
+}
+
+
+class Transform:
+    """A recipe fitted to training samples, then centred. ``samples`` is what it makes of those."""
+
+    def __init__(self, name: str, X: ndarray) -> None:
+        self.name = name
+        self.steps: list[Step] = []
+        X = np.asarray(X, dtype=float)
+        for learn in RECIPES[name]:
+            self.steps.append(learn(X))
+            X = self.steps[-1](X)
+        self.centre = X.mean(axis=0)
+        self.samples = X - self.centre
+        if np.abs(self.samples).max() <= 1e-13 * np.abs(self.centre).max():
+            self.samples[:] = 0  # alike but for rounding
+
+    def __call__(self, X: ndarray) -> ndarray:
+        X = np.asarray(X, dtype=float)
+        for step in self.steps:
+            X = step(X)
+        return X - self.centre

@@ -1,0 +1,109 @@
+"""One-vs-all logistic regression as a scikit-learn classifier."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from numpy import ndarray
+from scipy.special import log_expit, softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+
+from elsr.core import optimizers
+from elsr.core.logistic import with_ones
+from elsr.core.newton import newton
+from elsr.core.prox import one_hot
+from elsr.models import checks
+
+SOLVERS = ("gd", *optimizers.SCIPY_METHODS, "newton")
+
+
+class OneVsAllLogistic(ClassifierMixin, BaseEstimator):
+    """A logistic regression for each class against the rest; the largest score wins.
+
+    With scores z = θ₀ + xᵀθ and 0/1 targets t over m samples, each class minimises
+
+        J = (1/m) Σ [log(1 + eᶻ) − tz] + (λ/2m) ‖θ‖²
+
+    so ``lam`` is scikit-learn's 1/C. Features are used as they come, without scaling.
+
+    ``solver`` is "newton", "gd" (gradient descent at ``learning_rate``), or SciPy's "TNC", "CG",
+    "BFGS" or "L-BFGS-B". Newton's method stops when a step promises to lower J by less than
+    ``tol`` × J, which does not depend on the features' scale; the others, when no entry of ∇J
+    exceeds ``tol``. Each warns if ``max_iter`` steps (None: 100 for Newton, 10,000 for the
+    others) do not get there. BFGS takes at most 5,000 features.
+
+    A fit sets ``coef_`` (c×d), ``intercept_`` (c) and ``n_iter_``. Two classes have two rows too.
+    """
+
+    def __init__(
+        self,
+        lam: float = 0.1,
+        solver: str = "newton",
+        learning_rate: float = 1.0,
+        max_iter: int | None = None,
+        tol: float = 1e-7,
+    ) -> None:
+        self.lam = lam
+        self.solver = solver
+        self.learning_rate = learning_rate
+        self.max_iter = max_iter
+        self.tol = tol
+
+    def _solve(self, X: ndarray, T: ndarray) -> optimizers.Fit:
+        max_iter = self.max_iter or (100 if self.solver == "newton" else 10_000)
+        lam, limits = float(self.lam), (max_iter, self.tol)
+        if self.solver == "newton":
+            return newton(np.asarray(X, dtype=float), T, lam, *limits)
+        if self.solver == "gd":
+            return optimizers.gradient_descent(with_ones(X), T, lam, self.learning_rate, *limits)
+        return optimizers.minimize_each(with_ones(X), T, lam, self.solver, *limits)
+
+    def _advice(self, status: str) -> str:
+        if status == optimizers.DIVERGED:
+            return (
+                f"Gradient descent diverges: its cost rises at learning_rate={self.learning_rate}. "
+                "Lower learning_rate, scale the features down, or use solver='newton'."
+            )
+        setting = "max_iter" if status == optimizers.OUT_OF_STEPS else "tol"
+        stopped = f"solver={self.solver!r} stopped short of tol={self.tol} ({status})."
+        if self.lam == 0:
+            return f"{stopped} At lam=0 the cost may have no minimum: raise lam, or {setting}."
+        other = "raise lam" if self.solver == "newton" else "use solver='newton'"
+        return f"{stopped} Raise {setting}, scale the features, or {other}."
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn from X, a sample a row, and its labels y."""
+        checks.at_least(0, lam=self.lam, tol=self.tol)
+        checks.one_of(SOLVERS, solver=self.solver)
+        checks.positive(learning_rate=self.learning_rate)
+        if self.max_iter is not None:
+            checks.counting(max_iter=self.max_iter)
+        X, y = checks.training_data(self, X, y)
+        T = one_hot(y)
+        # Of two classes, each one's model is the other's negative.
+        fit = self._solve(X, T[1:] if len(T) == 2 else T)
+        if not np.isfinite(fit.theta).all():
+            raise ValueError(self._advice(fit.status))
+        if fit.status != optimizers.CONVERGED:
+            warnings.warn(self._advice(fit.status), ConvergenceWarning, stacklevel=2)
+        theta = np.vstack([-fit.theta, fit.theta]) if len(T) == 2 else fit.theta
+        self.intercept_, self.coef_, self.n_iter_ = theta[:, 0], theta[:, 1:], fit.steps
+        return self
+
+    def _scores(self, X: Any) -> ndarray:
+        return checks.new_data(self, X) @ self.coef_.T + self.intercept_
+
+    def decision_function(self, X: Any) -> ndarray:
+        """The scores z, n×c; with two classes, those of the second alone, as in scikit-learn."""
+        scores = self._scores(X)
+        return scores[:, 1] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: Any) -> ndarray:
+        """The label of each row of X."""
+        winners = self._scores(X).argmax(axis=1)
+        return self.classes_[winners]
+
+    def predict_proba(self, X: Any) -> ndarray:
+        """Each class's σ(z), scaled to sum to 1 over the classes."""
+        return softmax(log_expit(self._scores(X)), axis=1)

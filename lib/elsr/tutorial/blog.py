@@ -1,0 +1,89 @@
+"""What the blog prints, and verdicts on its claims B1 to B3.
+
+The blog is a Chinese-language post that ports exercise 3 of Andrew Ng's course to Python.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy import ndarray
+
+from elsr.datasets import Dataset, load_dataset
+from elsr.study.claims import DOES_NOT_HOLD, HOLDS, INCONCLUSIVE, NOT_APPLICABLE, Claim
+
+LAM = 0.1
+LEARNING_RATE = 1.0
+STEPS = 10_000
+STEPS_IN_LISTING = 2_000
+DESCENT_ACCURACY = "95.32%"
+TNC_ACCURACY = "96.46%"
+# For classes 1 to 9, and then 10, the digit 0.
+DESCENT_COSTS = (
+    *(0.01644014, 0.05466642, 0.06103770, 0.03709997, 0.05838671),
+    *(0.02233645, 0.03429286, 0.08161475, 0.07443368, 0.01069821),
+)
+# The blog times descent at over 2 minutes, and TNC at under 20 seconds.
+_SPEED_UP = 6
+# Rounding error moves SciPy's counts from one processor to another, so a small lead proves nothing.
+_MARGIN = 1.25
+_CHANGED = "the data or the settings are not the blog's"
+
+
+def is_its_data(dataset: Dataset) -> bool:
+    """Whether these are the course's digits, under any name, upright or transposed."""
+    ex3 = load_dataset("ex3")
+    if dataset.X.shape != ex3.X.shape or not np.array_equal(dataset.y, ex3.y):
+        return False
+    transposed = ex3.X.reshape(-1, 20, 20).transpose(0, 2, 1).reshape(-1, 400)
+    return any(np.allclose(dataset.X, X) for X in (ex3.X, transposed))
+
+
+def bias_penalty(theta: ndarray, m: int, lam: float) -> ndarray:
+    """(λ/2m) θ₀², which the blog's printed costs include by mistake."""
+    return lam / (2 * m) * theta[..., 0] ** 2
+
+
+def claim_b1(accuracy: float | None) -> Claim:
+    """Judge descent's training accuracy; None where the run was not the blog's."""
+    says = f"Gradient descent reaches {DESCENT_ACCURACY} on the training data"
+    rule = f"That accuracy after {STEPS:,} steps"
+    if accuracy is None:
+        return Claim("B1", says, rule, _CHANGED, NOT_APPLICABLE)
+    figure = f"{accuracy:.2%}"
+    return Claim("B1", says, rule, figure, HOLDS if figure == DESCENT_ACCURACY else DOES_NOT_HOLD)
+
+
+def claim_b2(accuracy: float | None, evaluations: float) -> Claim:
+    """Judge TNC's training accuracy, and its mean count of gradients a class."""
+    says = f"TNC reaches {TNC_ACCURACY}, many times faster than gradient descent"
+    rule = f"That accuracy, from at most 1/{_SPEED_UP} of descent's gradient evaluations"
+    if accuracy is None:
+        return Claim("B2", says, rule, _CHANGED, NOT_APPLICABLE)
+    speed_up = STEPS / evaluations
+    if f"{accuracy:.2%}" != TNC_ACCURACY or speed_up < _SPEED_UP / _MARGIN:
+        verdict = DOES_NOT_HOLD
+    else:
+        verdict = HOLDS if speed_up > _SPEED_UP * _MARGIN else INCONCLUSIVE
+    bound = max((n for n in (1, 2, _SPEED_UP, 20, 200) if n < speed_up), default=None)
+    saving = f"under 1/{bound} of the evaluations" if bound else "no fewer evaluations"
+    return Claim("B2", says, rule, f"{accuracy:.2%}, from {saving}", verdict)
+
+
+def claim_b3(evaluations: Mapping[str, int] | None) -> Claim:
+    """Judge the order of SciPy's four methods by their evaluations at its default tolerances."""
+    says = "At SciPy's defaults TNC is more efficient than CG, and CG than BFGS and L-BFGS"
+    rule = f"On the raced class, each loser needs over {_MARGIN} times its winner's evaluations"
+    if evaluations is None:
+        return Claim("B3", says, rule, _CHANGED, NOT_APPLICABLE)
+    pairs = [("TNC", "CG"), ("CG", "BFGS"), ("CG", "L-BFGS-B")]
+    leads = {(first, last): evaluations[last] / evaluations[first] for first, last in pairs}
+    won = ", ".join(
+        f"{first} beats {last}" for first, last in pairs if leads[first, last] > _MARGIN
+    )
+    first, last = weakest = min(pairs, key=leads.__getitem__)
+    if leads[weakest] > _MARGIN:
+        return Claim("B3", says, rule, won, HOLDS)
+    start = f"{won}, but " if won else ""
+    if leads[weakest] < 1 / _MARGIN:
+        return Claim("B3", says, rule, f"{start}{last} beats {first}", DOES_NOT_HOLD)
+    return Claim("B3", says, rule, f"{start}{first} and {last} are close", INCONCLUSIVE)

@@ -1,0 +1,142 @@
+"""What holds for every committed notebook. nbval reruns them; these tests mostly read them."""
+
+import ast
+import re
+from collections import defaultdict
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+import jupytext
+import nbformat
+import pytest
+from bs4 import BeautifulSoup
+
+from elsr import paths
+from elsr.report import pages, read_metrics
+from elsr.report.build import summarise
+from elsr.report.formulas import typeset
+from elsr.report.parameters import declared_parameters, plan
+from elsr.report.results import read_findings
+from notebook_solutions import solutions
+
+ROOT = Path(__file__).parents[2]
+NAMES = sorted({path.stem for path in paths.NOTEBOOKS.glob("[0-9]*")})
+every_notebook = pytest.mark.parametrize("name", NAMES)
+
+
+def read(name):
+    return nbformat.read(paths.NOTEBOOKS / f"{name}.ipynb", 4)
+
+
+def code_cells(notebook):
+    return [cell for cell in notebook.cells if cell.cell_type == "code"]
+
+
+@pytest.fixture(scope="module")
+def site():
+    """The report's pages, drawn from the committed outputs."""
+    jobs = plan(paths.NOTEBOOKS, [], [])
+    notebooks = {job.name: job.notebook for job in jobs}
+    drawn = pages.render(notebooks, summarise(jobs, notebooks), lead=None)
+    return {name: BeautifulSoup(html, "html.parser") for name, html in drawn.items()}
+
+
+@every_notebook
+def test_the_pair_is_in_sync(name):
+    def cells(notebook):
+        return [(c.cell_type, c.source, c.metadata.get("tags", [])) for c in notebook.cells]
+
+    script = jupytext.read(paths.NOTEBOOKS / f"{name}.py")
+    assert cells(script) == cells(read(name)), f"Run: make notebooks ONLY={name}"
+    assert script.metadata.kernelspec.name == read(name).metadata.kernelspec.name == "python3"
+
+
+@every_notebook
+def test_every_cell_was_executed_in_order_and_is_checked(name):
+    cells = code_cells(read(name))
+    assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
+    assert not any("nbval-skip" in cell.metadata.get("tags", []) for cell in cells)
+
+
+@every_notebook
+def test_the_file_is_small_and_holds_no_trace_of_a_machine(name):
+    text = (paths.NOTEBOOKS / f"{name}.ipynb").read_text(encoding="utf-8")
+    assert len(text) < 1_000_000
+    words = re.sub(r'"image/png": "[^"]*"', "", text)
+    assert not re.findall(r"(?<![\w./])/(?:home|Users|root|tmp|var|work)/|site-packages", words)
+    assert str(ROOT) + "/" not in words
+    assert "iopub" not in words, f"Timestamps. Run: make notebooks ONLY={name}"
+
+
+@every_notebook
+def test_papermill_sees_every_parameter(name):
+    notebook = read(name)
+    [cell] = [cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", [])]
+    assigned = [line.targets[0].id for line in ast.parse(cell.source).body]
+    assert list(declared_parameters(notebook)) == assigned
+    assert {"data", "features", "labels", "resize", "max_gb"} <= set(assigned)
+
+
+def test_a_parameter_has_one_type_everywhere_and_its_default_is_accepted():
+    types = defaultdict(set)
+    for name in NAMES:
+        defaults = declared_parameters(read(name))
+        numbers = {key: value for key, value in defaults.items() if isinstance(value, int | float)}
+        [job] = plan(paths.NOTEBOOKS, [name], [(key, str(v)) for key, v in numbers.items()])
+        assert job.overrides == numbers
+        for key, value in defaults.items():
+            types[key].add(type(value))
+    assert {key for key, found in types.items() if len(found - {type(None)}) > 1} == set()
+
+
+@every_notebook
+def test_it_has_findings_and_solutions_that_check_themselves(name):
+    notebook = read(name)
+    assert read_findings(notebook) and read_metrics(notebook)
+    assert len(solutions(notebook)) >= 2
+    assert all("assert" in code for code in solutions(notebook))
+
+
+def unknown_commands(latex):
+    return [text for text in typeset(latex, inline=False).mathml.itertext() if "\\" in text]
+
+
+def test_an_unknown_command_is_noticed():
+    assert unknown_commands(r"\norm{x} + \frac{x}{2}") == [r"\norm"]
+
+
+@every_notebook
+def test_every_formula_is_drawn_with_no_unknown_command(site, name):
+    page = BeautifulSoup(str(site[f"{name}.html"].main), "html.parser")
+    for latex in {formula["aria-label"] for formula in page.select(".formula svg")}:
+        assert not unknown_commands(latex), latex
+        assert not re.search(r"\\tag\b|\\operatorname\*", latex)
+    for literal in page.select("pre, code, .table"):
+        literal.extract()
+    assert not re.findall(r".{0,30}(?:\$|\\[a-zA-Z]|\*\*).{0,30}", page.text)
+
+
+def test_pages_fetch_nothing_and_every_link_arrives(site):
+    files = {*site, "metrics.json", *(f"{name}.ipynb" for name in NAMES)}
+    anchors = {
+        name: {"", *(tag["id"] for tag in page.select("[id]"))} for name, page in site.items()
+    }
+    for name, page in site.items():
+        assert not page.select("script, link, iframe, [src]:not([src^='data:'])")
+        for link in page.select("[href]"):
+            target = urlsplit(link["href"])
+            if not target.scheme:
+                assert (target.path or name) in files
+                assert unquote(target.fragment) in anchors.get(target.path or name, {""}), link
+
+
+@every_notebook
+def test_links_to_files_name_files_that_exist(name):
+    prose = "\n".join(cell.source for cell in read(name).cells if cell.cell_type == "markdown")
+    for file in re.findall(r"\]\(([\w./-]+\.(?:ipynb|md|py))[#)]", prose):
+        assert (paths.NOTEBOOKS / file).is_file()
+
+
+def test_the_index_has_a_verdict_on_every_claim(site):
+    names = [cell.text for cell in site["index.html"].select(".claims tbody th")]
+    assert names == [f"B{n}" for n in range(1, 4)] + [f"P{n}" for n in range(1, 12)]

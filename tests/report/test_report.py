@@ -1,0 +1,264 @@
+"""`elsr report` from end to end, on notebooks of a few cells."""
+
+import json
+import subprocess
+import time
+
+import nbformat
+import pytest
+from bs4 import BeautifulSoup
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from typer.testing import CliRunner
+
+from elsr import paths
+from elsr.cli import app
+from elsr.report import build, folder
+from elsr.study.claims import LIMITS
+
+ODD_NAME = "<script>$x_1$ {手写}=1+1"
+PARAMETERS = """\
+data = "digits"  # a name or a path
+labels = None
+max_gb = 4.0
+seed = 0
+"""
+TINY = {
+    "02_weights": [
+        PARAMETERS + "lam = 0.1\nlambda1 = 1.0\nlambda2 = 1.0\nlambda3 = 1.0\nper_class = 5",
+        "from elsr.study.claims import Claim",
+        "from elsr.tutorial.display import finding, show_claims",
+        "finding(f'The weight is {lam}.', twice=2 * lam, missing=float('nan'))",
+        "show_claims([Claim(n, 'a < b', 'rule', '1', 'holds') for n in ('P10', 'P2', 'B1')])",
+        "import matplotlib.pyplot as plt\nplt.plot([0, 1])\nplt.show()",
+    ],
+    "09_your_data": [
+        PARAMETERS,
+        "import os\nfrom elsr.tutorial.display import as_text, finding",
+        "finding(f'Read {as_text(data)}.', found=os.path.exists(data))",
+        "print(data, os.environ['OPENBLAS_NUM_THREADS'])",
+    ],
+}
+
+
+def write_notebooks(place, sources):
+    place.mkdir(exist_ok=True)
+    kernel = {"name": "python3", "language": "python", "display_name": "Python 3"}
+    for name, (parameters, *code) in sources.items():
+        cells = [
+            new_markdown_cell(f"# Title of {name}\n\n## On $\\lambda$"),
+            new_code_cell(parameters, metadata={"tags": ["parameters"]}),
+            *map(new_code_cell, code),
+        ]
+        notebook = new_notebook(cells=cells, metadata={"kernelspec": kernel})
+        nbformat.write(notebook, place / f"{name}.ipynb")
+
+
+def enter(place, patch):
+    write_notebooks(place / "tiny", TINY)
+    patch.setattr(paths, "NOTEBOOKS", place / "tiny")
+    patch.chdir(place)
+
+
+def report(*arguments):
+    return CliRunner().invoke(app, ["report", *arguments], catch_exceptions=False)
+
+
+def contents(place):
+    return {path.name: path.read_bytes() for path in place.iterdir()}
+
+
+def page(path):
+    return BeautifulSoup(path.read_bytes(), "html.parser")
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    enter(tmp_path, monkeypatch)
+    return tmp_path
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    """A report on an oddly named file, for a user with their own python3 kernel and backend."""
+    place = tmp_path_factory.mktemp("report")
+    rows = "".join(f"{i * i % 7}.5,{i % 5}.25,{'ab'[i % 2]}\n" for i in range(12))
+    (place / f"{ODD_NAME}.csv").write_text("u,v,label\n" + rows)
+    (place / "kernels/python3").mkdir(parents=True)
+    kernel = {"argv": ["false"], "display_name": "Mine", "language": "python"}
+    (place / "kernels/python3/kernel.json").write_text(json.dumps(kernel))
+    with pytest.MonkeyPatch.context() as patch:
+        enter(place, patch)
+        patch.setenv("JUPYTER_PATH", str(place))
+        patch.setenv("MPLBACKEND", "Agg")
+        patch.setenv("OPENBLAS_NUM_THREADS", "2")
+        result = report("--data", f"{ODD_NAME}.csv", "-p", "lam", "1e-3", "-p", "lambda2", "inf")
+    assert result.exit_code == 0, result.output
+    assert "100%" in result.stderr
+    return place / "reports/local"
+
+
+def test_metrics_are_strict_json(built):
+    summary = json.loads((built / "metrics.json").read_text(), parse_constant=pytest.fail)
+    assert summary["metrics"] == {
+        "02_weights": {"twice": 0.002, "missing": "nan"},
+        "09_your_data": {"found": True},
+    }
+    assert summary["overrides"] == {"data": f"{ODD_NAME}.csv", "lam": 0.001, "lambda2": "inf"}
+    assert summary["parameters"]["02_weights"]["seed"] == 0
+    assert "lam" not in summary["parameters"]["09_your_data"]
+    assert {"python", "elsr", "numpy", "scipy"} <= summary["versions"].keys()
+
+
+def test_index_leads_with_the_users_data_then_findings_and_claims(built):
+    index = page(built / "index.html")
+    sections = [heading["id"] for heading in index.select("h2")]
+    assert sections == ["your-data", "findings", "claims", "contents", "run"]
+    findings = [sentence.text for sentence in index.select(".findings p")[:2]]
+    assert findings == [f"Read {ODD_NAME}.csv.", "The weight is 0.001."]
+    assert [name.text for name in index.select(".claims tbody th")] == ["B1", "P2", "P10"]
+    assert index.select_one(".claims + p").text == LIMITS
+
+
+@pytest.mark.parametrize("name", ["index.html", "09_your_data.html"])
+def test_users_text_stays_text(built, name):
+    html = page(built / name)
+    assert ODD_NAME in html.text
+    assert not html.select("script")
+    assert {formula["aria-label"] for formula in html.select(".formula svg")} == {r"\lambda"}
+
+
+def test_pages_link_to_each_other_and_hold_their_figures(built):
+    first, second = page(built / "09_your_data.html"), page(built / "02_weights.html")
+    assert first.select_one("[rel=next]")["href"] == "02_weights.html"
+    assert second.select_one("[rel=prev]")["href"] == "09_your_data.html"
+    assert second.img["src"].startswith("data:image/png;base64,")
+
+
+def test_executed_notebooks_are_kept_and_ran_on_one_thread(built):
+    notebook = nbformat.read(built / "09_your_data.ipynb", 4)
+    nbformat.validate(notebook)
+    assert notebook.cells[-1].outputs[0].text == f"{ODD_NAME}.csv 1\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("-p lamm 1", "Did you mean lam?"),
+        ("-p zzz 1", "Choose from data, labels, lam"),
+        ("-p lam much", "lam must be a number"),
+        ("-p lam 0,1", "lam must be a number"),
+        ("-p lam -1", "lam must be a finite number, 0 or more"),
+        ("-p lam nan", "lam must be a finite number"),
+        ("-p lam inf", "lam must be a finite number"),
+        ("-p lambda2 0", "lambda2 must be above 0"),
+        ("-p lambda1 0 -p lambda3 0", "cannot both be 0"),
+        ("-p per_class 0", "per_class must be a whole number, 1 or more"),
+        ("-p per_class 2.5", "per_class must be a whole number"),
+        ("-p seed -1", "seed must be from 0"),
+        ("-p lam 1 -p lam 2", "lam is set twice"),
+        ("--data ex3 -p data digits", "data is set twice"),
+        ("--max-gb 0", "max_gb must be a finite number above 0"),
+        ("--only 9 -p lam 1", "which --only leaves out"),
+        ("--only 02_wieghts", "Did you mean 02_weights?"),
+        ("--only 4", "Choose from 02_weights, 09_your_data"),
+        ("--data absent.mat", "absent.mat"),
+        ("-p data empty.csv", "empty.csv"),
+        ("--out empty.csv", "empty.csv is a file"),
+        ("--out tiny", "02_weights.ipynb would be replaced"),
+    ],
+)
+def test_a_bad_request_is_refused_in_one_line(here, monkeypatch, arguments, message):
+    (here / "empty.csv").touch()
+    monkeypatch.setattr(build, "run_all", lambda _: pytest.fail("The notebooks were started."))
+    result = report(*arguments.split())
+    assert result.exit_code == 1
+    [line] = result.stderr.splitlines()
+    assert message in line
+    assert not (here / "reports").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("race_class", "11", "race_class must be one of"),
+        ("methods", "LSR,DLRS", "No method is called 'DLRS'"),
+        ("experiments", "curvs", "experiment must be one of"),
+        ("grid", "{C: 1}", "A grid is JSON"),
+        ("jobs", "0", "jobs must be"),
+        ("steps", "0", "steps must be"),
+        ("learning_rate", "0", "learning_rate must be"),
+        ("resize", "large", "resize"),
+    ],
+)
+def test_the_real_notebooks_own_parameters_are_checked_too(name, text, message):
+    with pytest.raises(ValueError, match=message):
+        build.plan(paths.NOTEBOOKS, [], [(name, text)])
+
+
+@pytest.mark.parametrize("arguments", ["-p lam", "-p lam=1", "-p lam=1 --only 2"])
+def test_p_takes_two_words(here, arguments):
+    result = report(*arguments.split())
+    assert result.exit_code == 2
+    assert "takes a name and a value" in result.stderr
+
+
+@pytest.mark.parametrize("only", ["2", "02", "02_weights", "weights", "tiny/02_weights.ipynb"])
+def test_a_notebook_goes_by_number_or_name(here, only):
+    assert [job.name for job in build.plan(paths.NOTEBOOKS, [only, "2"], [])] == ["02_weights"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "cause"),
+    [("1 / 0", "cell 2 (1 / 0): ZeroDivisionError"), ("import os\nos._exit(1)", "kernel died")],
+)
+def test_a_failure_stops_the_rest_and_leaves_the_earlier_report(here, cell, cause):
+    sleeper = [PARAMETERS, "import time\ntime.sleep(600)"]
+    write_notebooks(here / "tiny", {"02_weights": [PARAMETERS, cell], "09_your_data": sleeper})
+    folder.publish(here / "out", {"index.html": b"earlier", "02_weights.html": b"page"})
+    before, start = contents(here / "out"), time.monotonic()
+    result = report("--out", "out")
+    assert time.monotonic() - start < 600
+    assert result.exit_code == 1
+    assert "02_weights failed" in result.stderr.splitlines()[-1]
+    assert cause in result.stderr.splitlines()[-1]
+    assert contents(here / "out") == before
+
+
+def test_a_new_report_replaces_the_old_one_and_nothing_else(tmp_path):
+    folder.publish(tmp_path, {"index.html": b"1", "stale.html": b"1", "edited.ipynb": b"1"})
+    (tmp_path / "notes.txt").write_bytes(b"mine")
+    (tmp_path / "edited.ipynb").write_bytes(b"mine")
+    folder.publish(tmp_path, {"index.html": b"2"})
+    visible = {name: content for name, content in contents(tmp_path).items() if name[0] != "."}
+    assert visible == {"index.html": b"2", "notes.txt": b"mine", "edited.ipynb": b"mine"}
+
+
+@pytest.mark.parametrize("claim", ["edited", "tracked"])
+def test_a_file_that_the_user_has_claimed_is_not_replaced(tmp_path, claim):
+    out = tmp_path / "out"
+    folder.publish(out, {"index.html": b"1"})
+    if claim == "edited":
+        (out / "index.html").write_bytes(b"mine")
+    else:
+        subprocess.run(["git", "init", "--quiet"], cwd=tmp_path, check=True)
+        subprocess.run(["git", "add", "out"], cwd=tmp_path, check=True)
+    before = contents(out)
+    with pytest.raises(ValueError, match="index.html would be replaced"):
+        folder.publish(out, {"index.html": b"2"})
+    assert contents(out) == before
+
+
+def test_a_swap_that_was_cut_short_does_not_block_the_next(tmp_path, monkeypatch):
+    folder.publish(tmp_path, {"a.html": b"1", "b.html": b"1"})
+    replace = type(tmp_path).replace
+
+    def stop_at_b(source, target):
+        if target.name == "b.html":
+            raise OSError("cut short")
+        replace(source, target)
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="cut short"):
+        patch.setattr(type(tmp_path), "replace", stop_at_b)
+        folder.publish(tmp_path, {"a.html": b"2", "b.html": b"2"})
+    folder.publish(tmp_path, {"a.html": b"3", "b.html": b"3"})
+    assert (tmp_path / "a.html").read_bytes() == (tmp_path / "b.html").read_bytes() == b"3"

@@ -1,0 +1,72 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from elsr.study import comparison, export, verdicts
+from elsr.study.claims import DOES_NOT_HOLD, HOLDS, INCONCLUSIVE
+from elsr.study.methods import PAPERS, PAPERS_RIVALS
+from elsr.study.store import as_results
+from elsr.study.tables import Difference, best_on_test, validated
+
+
+def row(method="M", repeat=0, a=1, validation=0.5, test=0.5, **more):
+    trial = {"experiment": "benchmark", "dataset": "coil20", "per_class": 10, "repeat": repeat}
+    fit = {"method": method, "setting": f'{{"a":{a}}}', "status": "ok", "message": ""}
+    scores = {"validation_accuracy": validation, "test_accuracy": test}
+    return trial | {"corruption": "none", "level": 0.0} | fit | scores | more
+
+
+def test_validation_alone_chooses_the_validated_setting():
+    rows = as_results([row(a=1, validation=0.9, test=0.1), row(a=2, validation=0.8, test=1)])
+    assert list(validated(rows).test_accuracy) == [0.1]
+
+
+def test_a_tie_goes_to_the_middle_value_in_any_row_order():
+    rows = as_results([row(a=a) for a in (10, 2, 0.001, 1e-5, 300)])
+    assert list(validated(rows).setting) == list(validated(rows[::-1]).setting) == ['{"a":2}']
+
+
+def test_best_on_test_keeps_one_setting_that_ran_on_every_split():
+    scores = {1: (0.9, 0.1), 2: (0.6, 0.6), 3: (1.0,)}
+    rows = [row(repeat=r, a=a, test=t) for a, tests in scores.items() for r, t in enumerate(tests)]
+    assert list(best_on_test(as_results(rows)).test_accuracy) == [0.6, 0.6]
+
+
+def test_the_interval_is_scipys():
+    a, b = np.random.default_rng(0).uniform(size=(2, 10))
+    ours, theirs = Difference.of(pd.Series(a - b)), stats.ttest_rel(100 * a, 100 * b)
+    assert (ours.low, ours.high) == pytest.approx(tuple(theirs.confidence_interval()))
+    assert ours.wins == np.sum(a > b)
+
+
+@pytest.mark.parametrize(
+    ("lead", "verdict"), [(0.001, HOLDS), (-0.001, INCONCLUSIVE), (-0.05, DOES_NOT_HOLD)]
+)
+def test_one_rival_in_one_cell_decides_a_ranking(lead, verdict):
+    rows = []
+    for size in (10, 15, 20, 25):
+        for repeat in range(10):
+            close = 0.9 - lead + 0.01 * (-1) ** repeat
+            scores = dict.fromkeys(PAPERS_RIVALS, 0.5) | {PAPERS: 0.9, "AutoLSR": 1.0}
+            scores["FDLSR"] = close if size == 20 else 0.5
+            rows += [row(m, repeat, test=t, per_class=size) for m, t in scores.items()]
+    (claim,) = verdicts.judge(as_results(rows), ["P3"])
+    assert claim.verdict == verdict and "FDLSR at 20" in claim.figure
+
+
+def test_the_tables_own_up_to_failures_and_to_a_winner_at_an_end():
+    rows = [row(a=a, validation=a / 10) for a in (1, 2, 3)] + [row(repeat=1, status="failed")]
+    rows[-1]["validation_accuracy"] = np.nan
+    manifest = {"methods": {"benchmark": {"M": {"evidence": "", "settings": 3}}}}
+    results = as_results(rows)
+    assert comparison.accuracy_table(results, manifest).iloc[0, -1] == "50.00 (1 of 2 splits)"
+    assert comparison.grid_table(results, manifest).iloc[0, -1] == "1 of 1, by at most 10.00"
+
+
+def test_names_stay_text_in_every_export():
+    table = pd.DataFrame({"Method": ["<script>", "$x_1$", "=1+1", "a|b", "人脸"]})
+    markdown, latex = export.as_markdown(table), export.as_latex(table)
+    assert all(text in markdown for text in (r"\<script\>", r"\$x\_1\$", r"a\|b", "人脸"))
+    assert all(text in latex for text in (r"\textless{}script", r"\$x\_1\$"))
+    assert "\n'=1+1\n" in export.as_csv(table)
