@@ -2,6 +2,10 @@
 
 A class's Hessian is A diag(w) Aᵀ + diag(penalties), for data A (k×m) and the samples' weights
 w = σ(1 − σ). It only chooses a direction, so float32 is precise enough for all of this module.
+
+References
+----------
+Nocedal and Wright (2006), Numerical Optimization, algorithm 5.3.
 """
 
 from collections.abc import Callable
@@ -26,10 +30,12 @@ def ratio(top: ndarray, bottom: ndarray) -> ndarray:
 
 
 class Hessians:
-    """Solves each Newton step's equations, and keeps what can serve the next step too.
+    """Solves each Newton step's equations, and keeps the preconditioner for the next step.
 
-    The preconditioner starts as H's diagonal. Whenever the products since the last change have
-    cost as much as a Cholesky factor a class would, it buys those factors.
+    A preconditioner is a rough inverse of H that lets conjugate gradients finish in fewer products
+    with H. The first one is H's diagonal, which costs nothing. Cholesky factors of H work far
+    better but are costly, so they are computed (or renewed) only after the products made since the
+    last renewal have taken about as long as the factors will.
     """
 
     def __init__(self, A: ndarray, penalties: ndarray) -> None:
@@ -41,9 +47,9 @@ class Hessians:
         self.products_when_factorised = 0
 
     def _factor(self, w: ndarray, heavy: ndarray, diagonal: ndarray) -> ndarray:
-        """The Cholesky factor of H, with the light samples counted on the diagonal alone."""
+        """The Cholesky factor of H, leaving samples of small weight out of its off-diagonal."""
         H = blas.ssyrk(1, self.A[:, heavy] * np.sqrt(w[heavy]), lower=True)
-        np.fill_diagonal(H, diagonal * (1 + 1e-5))  # the excess outweighs float32's rounding
+        np.fill_diagonal(H, diagonal * (1 + 1e-5))  # keeps H positive definite in float32
         factor, failed = lapack.spotrf(H, lower=True, overwrite_a=True, clean=False)
         return np.diag(np.sqrt(diagonal)).astype(np.float32, order="F") if failed else factor
 
@@ -51,7 +57,8 @@ class Hessians:
         k, m = self.A.shape
         diagonals = w @ self.squares.T + self.penalties
         heavy = w > 0.3 * w.mean(axis=1, keepdims=True)
-        price = k * (heavy.mean() + k / m) / 8  # in products, which run below full speed
+        # The factors' cost, counted in products with H; the 8 allows for their faster arithmetic.
+        price = k * (heavy.mean() + k / m) / 8
         fits = k <= m + 1 and len(classes) * k**2 <= _MOST_FACTOR_ENTRIES
         if fits and self.products - self.products_when_factorised > price:
             self.products_when_factorised = self.products

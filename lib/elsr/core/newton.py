@@ -2,6 +2,10 @@
 
 Scores, costs and gradients are in float64, so the answer is exact although `hessian` finds
 the directions in float32. Costs are sums here, m times the J of `elsr.core.logistic`.
+
+References
+----------
+Nocedal and Wright (2006), Numerical Optimization, section 7.1 (line search Newton-CG).
 """
 
 from collections.abc import Callable

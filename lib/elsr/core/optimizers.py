@@ -1,4 +1,10 @@
-"""Gradient descent and SciPy's minimisers, on the cost of `elsr.core.logistic`."""
+"""Gradient descent and SciPy's minimisers, on the cost of `elsr.core.logistic`.
+
+References
+----------
+Nocedal and Wright (2006), Numerical Optimization, chapters 3 (gradient descent), 5 (CG), 6
+(BFGS) and 7 (truncated Newton and L-BFGS).
+"""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator

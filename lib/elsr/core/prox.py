@@ -1,6 +1,10 @@
-"""Shrinkage and retargeting: the closed-form steps that the regression family shares.
+"""Proximal operators and retargeting: the closed-form steps that the regression family shares.
 
 Samples are columns, as in the paper, and ``y`` holds each column's class, counted from 0.
+
+References
+----------
+Parikh and Boyd (2014), Proximal Algorithms, chapter 6.
 """
 
 import numpy as np
@@ -8,27 +12,82 @@ from numpy import ndarray
 
 
 def one_hot(y: ndarray) -> ndarray:
-    """The c×n matrix Y with a 1 at each column's class."""
+    """The c×n matrix Y with a 1 at each column's class.
+
+    Parameters
+    ----------
+    y
+        The n classes.
+
+    Examples
+    --------
+    >>> one_hot(np.array([0, 1, 1])).tolist()
+    [[1.0, 0.0, 0.0], [0.0, 1.0, 1.0]]
+    """
     return (np.arange(y.max() + 1)[:, None] == y).astype(float)
 
 
 def row_norms(U: ndarray) -> ndarray:
-    """The length of each row. Their sum is ‖U‖₂,₁."""
+    """The length of each row. Their sum is ‖U‖₂,₁.
+
+    Parameters
+    ----------
+    U
+        Any matrix.
+
+    Examples
+    --------
+    >>> row_norms(np.array([[3.0, 4.0]])).tolist()
+    [5.0]
+    """
     return np.sqrt(np.einsum("ij,ij->i", U, U))
 
 
 def shrinkage(lengths: ndarray, tau: float) -> ndarray:
-    """The factors max(1 − τ/length, 0) that shorten each length by τ."""
+    """The factors max(1 − τ/length, 0) that shorten each length by τ.
+
+    Parameters
+    ----------
+    lengths, tau
+        Lengths, and the threshold τ; none is negative.
+
+    Examples
+    --------
+    >>> shrinkage(np.array([4.0, 0.5]), 1).tolist()
+    [0.75, 0.0]
+    """
     return np.maximum(lengths - tau, 0) / np.where(lengths > 0, lengths, 1)
 
 
 def shrink_entries(U: ndarray, tau: float) -> ndarray:
-    """The minimiser of ½‖E − U‖² + τ‖E‖₁: each entry moves τ towards zero."""
+    """Soft-thresholding, the minimiser of ½‖E − U‖² + τ‖E‖₁: each entry moves τ towards zero.
+
+    Parameters
+    ----------
+    U, tau
+        Any matrix, and the threshold τ ≥ 0.
+
+    Examples
+    --------
+    >>> shrink_entries(np.array([[3.0, -0.5]]), 1).tolist()
+    [[2.0, 0.0]]
+    """
     return U - np.clip(U, -tau, tau)
 
 
 def shrink_rows(U: ndarray, tau: float) -> ndarray:
-    """The minimiser of ½‖E − U‖² + τ‖E‖₂,₁: each row is shortened by τ."""
+    """The minimiser of ½‖E − U‖² + τ‖E‖₂,₁: each row is shortened by τ.
+
+    Parameters
+    ----------
+    U, tau
+        Any matrix, and the threshold τ ≥ 0.
+
+    Examples
+    --------
+    >>> shrink_rows(np.array([[3.0, 4.0], [0.0, 1.0]]), 2.5).tolist()
+    [[1.5, 2.0], [0.0, 0.0]]
+    """
     return shrinkage(row_norms(U), tau)[:, None] * U
 
 
@@ -48,7 +107,22 @@ def shrink_singular_values(U: ndarray, tau: float) -> ndarray:
 
 
 def retarget(S: ndarray, y: ndarray) -> ndarray:
-    """The nearest matrix to S in which each column's true class leads all others by 1."""
+    """The nearest matrix to S in which each column's true class leads all others by 1.
+
+    Parameters
+    ----------
+    S, y
+        Scores, c×n, and the n classes.
+
+    References
+    ----------
+    Zhang, Wang, Xiang and Liu (2015), Retargeted least squares regression algorithm.
+
+    Examples
+    --------
+    >>> retarget(np.array([[0.0], [1.0], [-2.0]]), np.array([0])).ravel().tolist()
+    [1.0, 0.0, -2.0]
+    """
     true = (y, np.arange(len(y)))
     shortfalls = S + (1 - S[true])
     shortfalls[true] = -np.inf
@@ -65,7 +139,18 @@ def retarget(S: ndarray, y: ndarray) -> ndarray:
 
 
 def retarget_top_rival(S: ndarray, y: ndarray) -> ndarray:
-    """Move only the true class and its top rival, each by half their shortfall from 1."""
+    """Move only the true class and its top rival, each by half their shortfall from 1.
+
+    Parameters
+    ----------
+    S, y
+        Scores, c×n, and the n classes.
+
+    Examples
+    --------
+    >>> retarget_top_rival(np.array([[0.0], [1.0], [0.5]]), np.array([0])).ravel().tolist()
+    [1.0, 0.0, 0.5]
+    """
     columns = np.arange(len(y))
     H = S.copy()
     H[y, columns] = -np.inf

@@ -3,6 +3,10 @@
 Turn the feature axes to the eigenvectors of XXᵀ and that matrix becomes diagonal. Lengths,
 singular values and the scores WX do not change, so a solver can work in those axes throughout
 and turn its answer back at the end.
+
+References
+----------
+Hastie, Tibshirani and Friedman (2009), The Elements of Statistical Learning, section 3.4.1.
 """
 
 from collections.abc import Callable
@@ -16,7 +20,21 @@ _COLUMNS_AT_ONCE = 4096
 
 @dataclass(frozen=True)
 class Eigenbasis:
-    """Data of rank k in axes where ``X @ X.T == diag(eigenvalues)``. Treat it as read-only."""
+    """Data of rank k in axes where ``X @ X.T == diag(eigenvalues)``. Treat it as read-only.
+
+    Attributes
+    ----------
+    X, eigenvalues
+        The samples in these axes, k×n, and the k positive eigenvalues.
+    restore
+        Turns weights in these axes (c×k) into weights on the original features (c×d).
+
+    Examples
+    --------
+    >>> basis = eigenbasis(np.array([[1.0, 1.0]]))
+    >>> basis.restore(basis.ridge(np.array([[3.0, 3.0]]), lam=1)).tolist()
+    [[2.0]]
+    """
 
     X: ndarray  # k×n
     eigenvalues: ndarray  # k, all positive
@@ -35,7 +53,20 @@ def _positive_eigenpairs(gram: ndarray) -> tuple[ndarray, ndarray]:
 
 
 def eigenbasis(X: ndarray, overwrite: bool = False) -> Eigenbasis:
-    """Factorise the smaller of XXᵀ and XᵀX, for X of d×n. ``overwrite`` may reuse X's memory."""
+    """Factorise the smaller of XXᵀ and XᵀX.
+
+    Parameters
+    ----------
+    X
+        The samples as columns, d×n.
+    overwrite
+        Whether X's memory may be reused for the result.
+
+    Examples
+    --------
+    >>> eigenbasis(np.array([[3.0, 0.0], [0.0, 2.0]])).eigenvalues.tolist()
+    [4.0, 9.0]
+    """
     d, n = X.shape
     if n < d:
         values, V = _positive_eigenpairs(X.T @ X)

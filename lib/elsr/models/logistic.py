@@ -25,15 +25,40 @@ class OneVsAllLogistic(ClassifierMixin, BaseEstimator):
 
         J = (1/m) Σ [log(1 + eᶻ) − tz] + (λ/2m) ‖θ‖²
 
-    so ``lam`` is scikit-learn's 1/C. Features are used as they come, without scaling.
+    Features are used as they come, without scaling.
 
-    ``solver`` is "newton", "gd" (gradient descent at ``learning_rate``), or SciPy's "TNC", "CG",
-    "BFGS" or "L-BFGS-B". Newton's method stops when a step promises to lower J by less than
-    ``tol`` × J, which does not depend on the features' scale; the others, when no entry of ∇J
-    exceeds ``tol``. Each warns if ``max_iter`` steps (None: 100 for Newton, 10,000 for the
-    others) do not get there. BFGS takes at most 5,000 features.
+    Parameters
+    ----------
+    lam
+        The strength λ of the penalty, which is scikit-learn's 1/C.
+    solver
+        "newton", "gd" (gradient descent), or SciPy's "TNC", "CG", "BFGS" or "L-BFGS-B". BFGS takes
+        at most 5,000 features.
+    learning_rate
+        Gradient descent's step size.
+    max_iter
+        The fit warns if this many iterations do not reach ``tol``. None is 100 for Newton's method
+        and 10,000 for the others.
+    tol
+        Newton's method stops when a step promises to lower J by less than ``tol`` × J, which does
+        not depend on the features' scale. The others stop when no entry of ∇J exceeds ``tol``.
 
-    A fit sets ``coef_`` (c×d), ``intercept_`` (c) and ``n_iter_``. Two classes have two rows too.
+    Attributes
+    ----------
+    coef_, intercept_
+        The weights (c×d) and biases (c). Two classes have two rows too.
+    classes_, n_iter_
+        The labels in the order of those rows, and the iterations run.
+
+    References
+    ----------
+    Hastie, Tibshirani and Friedman (2009), The Elements of Statistical Learning, section 4.4.
+
+    Examples
+    --------
+    >>> model = OneVsAllLogistic().fit([[0], [1], [4], [5]], ["low", "low", "high", "high"])
+    >>> model.predict([[0.5], [6]]).tolist()
+    ['low', 'high']
     """
 
     def __init__(
