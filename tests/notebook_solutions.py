@@ -1,4 +1,7 @@
-"""Run the exercises' folded solutions in nbval's kernel, after a notebook's last cell."""
+"""Run the folded solutions that end in an ``assert`` in nbval's kernel, after the last cell.
+
+Those that end in ``check`` are tested in notebooks/test_notebook_exercises.py.
+"""
 
 import re
 from collections import defaultdict
@@ -24,7 +27,8 @@ def _with_solutions(file, cells):
     # Building its font cache, matplotlib prints a line that nbval would count as an output.
     import_module("matplotlib.font_manager")
     yield from cells
-    for number, code in enumerate(solutions(file.nb), start=1):
+    asserting = [code for code in solutions(file.nb) if "assert" in code]
+    for number, code in enumerate(asserting, start=1):
         yield IPyNbCell.from_parent(
             file,
             name=f"Solution {number}",

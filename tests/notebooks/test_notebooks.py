@@ -94,7 +94,7 @@ def test_it_has_findings_and_solutions_that_check_themselves(name):
     notebook = read(name)
     assert read_findings(notebook) and read_metrics(notebook)
     assert len(solutions(notebook)) >= 2
-    assert all("assert" in code for code in solutions(notebook))
+    assert all("assert" in code or "check(" in code for code in solutions(notebook))
 
 
 def unknown_commands(latex):
