@@ -9,7 +9,7 @@ from numpy.linalg import norm
 from numpy.testing import assert_allclose
 
 import elsr
-from elsr.core.prox import one_hot
+from elsr.core.prox import one_hot, shrink_singular_values
 from elsr.models.baselines import cdpl, lis_stlsr, low_rank, salpl
 from elsr.models.baselines.shared import shrink_class_rows
 from elsr.models.factorisations import eigenbasis
@@ -45,7 +45,14 @@ def test_low_rank_copy_is_the_svd_with_lowered_values(tau):
     M = np.random.default_rng(0).normal(size=(6, 9))
     left, values, right = np.linalg.svd(M, full_matrices=False)
     expected = left * np.maximum(values - tau, 0) @ right
-    assert_allclose(low_rank.shrink_to_low_rank(M, tau), expected, atol=1e-10)
+    assert_allclose(shrink_singular_values(M, tau), expected, atol=1e-10)
+    single = shrink_singular_values(M.astype(np.float32), tau)
+    assert single.dtype == np.float32
+    assert_allclose(single, expected, atol=1e-5)
+    stack = np.stack([M.T, 0 * M.T, -M.T])
+    assert_allclose(
+        shrink_singular_values(stack, tau), [expected.T, 0 * M.T, -expected.T], atol=1e-10
+    )
 
 
 def test_class_row_shrinkage_minimises_its_subproblem():

@@ -16,7 +16,7 @@ from numpy.linalg import norm
 
 from elsr.core.anderson import Anderson
 from elsr.core.certificate import Problem, lower_bound, objective, relative_gap, singular_values
-from elsr.core.prox import retarget, row_norms, shrink_rows, shrinkage
+from elsr.core.prox import retarget, row_norms, shrink_rows, singular_shrinkage
 
 _RELAXATION = 1.6
 _MEMORY = 10
@@ -57,8 +57,7 @@ def _rank_step(Z: ndarray, tau: float) -> tuple[ndarray, ndarray]:
     """svt_τ(Z), and the c×c projector onto the directions that survive it."""
     if tau == 0:
         return Z, np.eye(len(Z))
-    squares, vectors = np.linalg.eigh(Z @ Z.T)
-    factors = shrinkage(np.sqrt(np.maximum(squares, 0)), tau)
+    vectors, factors = singular_shrinkage(Z, tau)
     return (vectors * factors) @ vectors.T @ Z, (vectors * (factors > 0)) @ vectors.T
 
 

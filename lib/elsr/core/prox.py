@@ -8,6 +8,7 @@ Parikh and Boyd (2014), Proximal Algorithms, chapter 6.
 """
 
 import numpy as np
+import scipy.linalg
 from numpy import ndarray
 
 
@@ -91,19 +92,74 @@ def shrink_rows(U: ndarray, tau: float) -> ndarray:
     return shrinkage(row_norms(U), tau)[:, None] * U
 
 
-def shrink_singular_values(U: ndarray, tau: float) -> ndarray:
-    """The minimiser of ½‖E − U‖² + τ‖E‖∗: each singular value is lowered by τ.
+def singular_shrinkage(U: ndarray, tau: float) -> tuple[ndarray, ndarray]:
+    """The left singular vectors of U, and the factors that lower its singular values by τ.
 
-    The singular vectors come from the smaller Gram matrix, which costs far less than an SVD.
+    They come from the eigenvectors of UUᵀ, which for a wide U costs far less than an SVD.
+
+    Parameters
+    ----------
+    U : ndarray of shape (..., m, n)
+        A matrix, or a stack of matrices.
+    tau : float
+        The threshold τ ≥ 0.
+
+    Returns
+    -------
+    vectors : ndarray of shape (..., m, r)
+        One singular vector per column. Vectors whose factor is 0 may be left out.
+    factors : ndarray of shape (..., r)
+        max(1 − τ/σ, 0) for each singular value σ, in ascending order.
+
+    Examples
+    --------
+    >>> singular_shrinkage(np.diag([4.0, 0.5]), 1)[1]
+    array([0.  , 0.75])
     """
-    if U.shape[0] > U.shape[1]:
-        return shrink_singular_values(U.T, tau).T
-    if np.linalg.norm(U) <= tau:
+    gram = U @ U.mT
+    if gram.ndim == 2 and gram.dtype == np.float32:
+        # NumPy would convert to float64 and find every vector, which is slow for a large matrix.
+        squares, vectors = scipy.linalg.eigh(gram.T, subset_by_value=(tau**2, np.inf))
+    else:
+        squares, vectors = np.linalg.eigh(gram)
+    return vectors, shrinkage(np.sqrt(np.maximum(squares, 0)), tau)
+
+
+def shrink_singular_values(U: ndarray, tau: float) -> ndarray:
+    """The minimiser of ½‖E − U‖² + τ‖E‖∗: each singular value is lowered by τ, but not below 0.
+
+    Parameters
+    ----------
+    U : ndarray of shape (..., m, n)
+        A matrix, or a stack of matrices that are each treated alone.
+    tau : float
+        The threshold τ ≥ 0.
+
+    Returns
+    -------
+    ndarray of shape (..., m, n)
+        The minimiser E.
+
+    References
+    ----------
+    Cai, Candès and Shen (2010). A singular value thresholding algorithm for matrix completion.
+    SIAM Journal on Optimization 20(4), Theorem 2.1.
+
+    Examples
+    --------
+    >>> shrink_singular_values(np.diag([4.0, 0.5]), 1)
+    array([[3., 0.],
+           [0., 0.]])
+    """
+    if U.shape[-2] > U.shape[-1]:
+        return shrink_singular_values(U.mT, tau).mT
+    # No singular value exceeds the Frobenius norm, so a small U needs no factorisation.
+    if np.all(np.linalg.norm(U, axis=(-2, -1)) <= tau):
         return np.zeros_like(U)
-    squares, vectors = np.linalg.eigh(U @ U.T)
-    factors = shrinkage(np.sqrt(np.maximum(squares, 0)), tau)
-    vectors, factors = vectors[:, factors > 0], factors[factors > 0]
-    return np.linalg.multi_dot([vectors * factors, vectors.T, U])
+    vectors, factors = singular_shrinkage(U, tau)
+    scaled = vectors * factors[..., None, :]
+    few = 2 * vectors.shape[-1] < U.shape[-2]  # decides which order of products is cheaper
+    return scaled @ (vectors.mT @ U) if few else scaled @ vectors.mT @ U
 
 
 def retarget(S: ndarray, y: ndarray) -> ndarray:

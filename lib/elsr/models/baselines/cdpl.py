@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from elsr.core.prox import one_hot, shrink_entries, shrink_rows
+from elsr.core.prox import one_hot, shrink_entries, shrink_rows, shrink_singular_values
 from elsr.models import checks
 from elsr.models.baselines import low_rank
 from elsr.models.factorisations import eigenbasis
@@ -80,7 +80,7 @@ def solve(
         P = p_step(P, X, Y, Q, Z, E - U_A, gamma / mu)
         A = P.T @ X
         Q = q_step(A, Y, eta)
-        J = low_rank.shrink_to_low_rank(Z + U_J, 1 / mu)
+        J = shrink_singular_values(Z + U_J, 1 / mu)
         S = shrink_entries(Z + U_S, float(alpha / mu))
         rest = unexplained(A, Z)
         E = shrink_rows((rest + U_A).T, beta / mu).T

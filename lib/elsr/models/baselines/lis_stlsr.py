@@ -6,7 +6,7 @@ import numpy as np
 from numpy import ndarray
 from scipy.linalg import lu_factor, lu_solve
 
-from elsr.core.prox import one_hot, retarget, shrink_rows
+from elsr.core.prox import one_hot, retarget, shrink_rows, shrink_singular_values
 from elsr.core.ridge import Eigenbasis
 from elsr.models import checks
 from elsr.models.baselines import low_rank
@@ -73,7 +73,7 @@ def solve(
         Z = z_step(B, basis.eigenvalues, X - N + U_X, WB, F - U_F, J - U_J)
         WXZ, unexplained = WB.astype(np.float32) @ Z, X - B @ Z
         F = shrink_class_rows(WXZ + U_F, y, lambda2 / mu)
-        J = low_rank.shrink_to_low_rank(Z + U_J, lambda3 / mu)
+        J = shrink_singular_values(Z + U_J, lambda3 / mu)
         N = shrink_rows(unexplained + U_X, lambda4 / mu)
         if low_rank.close((U_X, U_F, U_J), (unexplained - N, WXZ - F, Z - J), growth):
             break

@@ -7,10 +7,8 @@ and are called U.
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-import scipy.linalg
 from numpy import ndarray
 
-from elsr.core.prox import shrinkage
 from elsr.core.ridge import Eigenbasis
 
 MAX_SAMPLES = 5000
@@ -69,13 +67,3 @@ def nearest_orthonormal(M: ndarray) -> ndarray:
     """The nearest matrix to M with orthonormal columns, or rows if M is wide (Procrustes)."""
     left, _, right = np.linalg.svd(M, full_matrices=False)
     return left @ right
-
-
-def shrink_to_low_rank(M: ndarray, tau: float) -> ndarray:
-    """`prox.shrink_singular_values` for a large M, finding only the vectors that survive."""
-    if np.linalg.norm(M) <= tau:
-        return np.zeros_like(M)
-    squares, vectors = scipy.linalg.eigh(
-        (M @ M.T).T, subset_by_value=(tau**2, np.inf), overwrite_a=True, check_finite=False
-    )
-    return vectors * shrinkage(np.sqrt(squares), tau) @ (vectors.T @ M)

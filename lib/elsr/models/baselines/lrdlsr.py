@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import ndarray
 
-from elsr.core.prox import one_hot, shrinkage
+from elsr.core.prox import one_hot, shrink_singular_values
 from elsr.models import checks
 from elsr.models.baselines.shared import MU_MAX, TOLERANCE, drag, ridge_scores
 from elsr.models.factorisations import eigenbasis
@@ -20,13 +20,7 @@ def shrink_class_singular_values(U: ndarray, batches: list[ndarray], tau: float)
     """The minimiser of ½‖P − U‖² + τ Σᵢ‖Pᵢ‖∗, for all classes of one size at once."""
     P = np.zeros_like(U)
     for columns in batches:
-        blocks = U.T[columns]
-        if np.einsum("ijk,ijk->i", blocks, blocks).max() <= tau**2:
-            continue
-        tall = blocks.shape[1] > blocks.shape[2]
-        squares, V = np.linalg.eigh(blocks.mT @ blocks if tall else blocks @ blocks.mT)
-        shrink = V * shrinkage(np.sqrt(np.maximum(squares, 0)), tau)[:, None] @ V.mT
-        P.T[columns] = blocks @ shrink if tall else shrink @ blocks
+        P.T[columns] = shrink_singular_values(U.T[columns], tau)
     return P
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from elsr.core.prox import one_hot, shrink_entries
+from elsr.core.prox import one_hot, shrink_entries, shrink_singular_values
 from elsr.core.ridge import Eigenbasis
 from elsr.models import checks
 from elsr.models.baselines import low_rank
@@ -55,7 +55,7 @@ def solve(
         PWX = P.astype(np.float32) @ scores.astype(np.float32)
         Z = low_rank.z_step(B, basis.eigenvalues, clean - PWX, J - U_J)
         XZ = B @ Z
-        J = low_rank.shrink_to_low_rank(Z + U_J, lambda2 / mu)
+        J = shrink_singular_values(Z + U_J, lambda2 / mu)
         unexplained = X - XZ - PWX
         E = shrink_entries(unexplained + U_X, float(lambda3 / mu))
         if low_rank.close((U_X, U_J), (unexplained - E, Z - J), growth):
