@@ -4,10 +4,12 @@ import shutil
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 from elsr import run_study
+from elsr.study import store
 from elsr.study.export import export_tables
-from elsr.study.store import read_results
+from elsr.study.store import read_manifest, read_results
 
 STORED = Path(__file__).parent / "stored"
 
@@ -20,3 +22,34 @@ def test_format_1_opens_whole_and_resumes(tmp_path):
     resumed = run_study("digits", ["LRSReLSR"], out=folder, **options)
     assert len(resumed) == 24
     pd.testing.assert_frame_equal(resumed[:12], stored)
+
+
+def test_reading_format_1_changes_nothing(tmp_path):
+    folder = shutil.copytree(STORED / "format_1", tmp_path / "study")
+    assert read_results(folder)[["rank", "scatter"]].isna().all(axis=None)
+    export_tables(folder)
+    for name in ("results.csv", "manifest.json"):
+        assert (folder / name).read_bytes() == (STORED / "format_1" / name).read_bytes()
+
+
+@pytest.mark.parametrize("writes", range(4))
+def test_a_migration_killed_at_any_write_loses_nothing(tmp_path, monkeypatch, writes):
+    folder = shutil.copytree(STORED / "format_1", tmp_path / "study")
+    stored, write, left = read_results(folder), store._write, iter(range(writes))
+
+    def write_until_killed(path, mode, content):
+        if next(left, None) is None:
+            write(path, mode, content[:40])
+            raise KeyboardInterrupt
+        write(path, mode, content)
+
+    options = {"out": folder, "per_class": 4, "repeats": 1, "jobs": 1, "progress": False}
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(store, "_write", write_until_killed)
+        run_study("digits", ["KNeighborsClassifier"], **options)
+    pd.testing.assert_frame_equal(read_results(folder), stored)
+    resumed = run_study("digits", ["KNeighborsClassifier"], **options)
+    pd.testing.assert_frame_equal(resumed[1:].reset_index(drop=True), stored)
+    manifest = read_manifest(folder)
+    assert manifest["format_version"] == 2 and sum(run["fits"] for run in manifest["runs"]) == 1
+    assert list(pd.read_csv(folder / "results.csv")) == list(store.COLUMNS)

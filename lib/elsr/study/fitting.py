@@ -4,7 +4,6 @@ import threading
 import warnings
 from dataclasses import asdict, dataclass
 from functools import cache, lru_cache
-from time import thread_time
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from elsr.core.neighbours import unit_rows
 from elsr.models.factorisations import SharedFactorisations, shared_factorisations
 from elsr.models.projection import ProjectionClassifier
 from elsr.study import corruption
+from elsr.study.measures import geometry, processor_seconds
 from elsr.study.settings import Method, Setting, as_json
 from elsr.study.trials import Trial, rows_of
 
@@ -25,6 +25,8 @@ class Job:
     method: Method
     settings: list[Setting]
     validate: bool = True
+    # Whether to fill the columns rank and scatter.
+    geometry: bool = False
 
 
 @lru_cache(maxsize=1)
@@ -88,10 +90,12 @@ def run_job(
             )
         model = method.build(setting, trial.repeat)
         # A borrowed factorisation is charged in full, as it would be to a lone fit.
-        start = thread_time() + shared.seconds_saved
+        start = processor_seconds() + shared.seconds_saved
         model.fit(lend(X), lend(y))
-        figures["seconds"] = round(thread_time() + shared.seconds_saved - start, 4)
+        figures["seconds"] = round(processor_seconds() + shared.seconds_saved - start, 4)
         figures["test_accuracy"] = _accuracy(model, lend(X_test), y_test)
+        if job.geometry:
+            figures |= geometry(model, X_test, y_test)
         return figures | _zero_flags(model)
 
     results = []

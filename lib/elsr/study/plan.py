@@ -8,8 +8,9 @@ import numpy as np
 
 from elsr.datasets import Dataset, load_for_comparison
 from elsr.models import checks
+from elsr.study.choice import resolve
 from elsr.study.experiments import BUILDS_ON, EXPERIMENTS, ON_YALEB_ALONE, methods_of, trials_of
-from elsr.study.methods import BUILT_IN, resolve
+from elsr.study.methods import BUILT_IN
 from elsr.study.settings import Method
 from elsr.study.trials import PAPER_SIZES, Trial, check_size, sizes_for
 

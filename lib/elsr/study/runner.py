@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
-from joblib import Parallel, delayed, parallel_config
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from tqdm import tqdm
 
 from elsr.datasets import Dataset
@@ -104,8 +104,7 @@ def _run_experiment(plan: Plan, experiment: str, store: Store, progress: bool) -
     ]
     if not work:
         return
-    store.note_environment()
-    store.save_manifest()
+    store.begin_run(effective_n_jobs(None))
     calls = (
         delayed(run_job)(job, data.X, data.y, data.is_test, data.image_shape, plan.seed)
         for job, data in work

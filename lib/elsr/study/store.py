@@ -5,6 +5,9 @@ import json
 import os
 import platform
 import re
+import subprocess
+import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -14,7 +17,7 @@ from typing import Any
 import pandas as pd
 from filelock import FileLock, Timeout
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 TRIAL = ["experiment", "dataset", "per_class", "repeat", "corruption", "level"]
 KEY = [*TRIAL, "method", "setting"]
 COLUMNS = {
@@ -33,7 +36,10 @@ COLUMNS = {
     "e_is_zero": "boolean",
     "w_is_zero": "boolean",
     "message": "str",
+    "rank": "float64",
+    "scatter": "float64",
 }
+_SINCE_FORMAT_2 = ("rank", "scatter")
 _NAMES = ["dataset", "method"]
 _PACKAGES = ("elsr", "numpy", "scipy", "scikit-learn", "pandas")
 
@@ -41,6 +47,16 @@ _PACKAGES = ("elsr", "numpy", "scipy", "scikit-learn", "pandas")
 def inert(text: str) -> str:
     """Text that a spreadsheet will not take for a formula."""
     return re.sub(r"^(?=[=+\-@'\t\r])", "'", text)
+
+
+def processor_name() -> str:
+    """This machine's processor, which `platform` names only on Windows."""
+    if sys.platform == "darwin":
+        command = ["/usr/sbin/sysctl", "-n", "machdep.cpu.brand_string"]
+        return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
+    described = Path("/proc/cpuinfo")
+    model = described.exists() and re.search(r"model name\s*: (.+)", described.read_text())
+    return model[1] if model else platform.processor() or platform.machine()
 
 
 def as_results(rows: Any) -> pd.DataFrame:
@@ -72,7 +88,7 @@ def read_manifest(folder: str | Path) -> dict[str, Any]:
         found = manifest["format_version"]
     except (FileNotFoundError, ValueError, KeyError, TypeError) as error:
         raise ValueError(f"{folder} is not a study: it has no readable manifest.json.") from error
-    if found != FORMAT_VERSION:
+    if found not in range(1, FORMAT_VERSION + 1):
         raise ValueError(f"{path} has format {found}, which needs a newer elsr than this one.")
     return manifest
 
@@ -89,8 +105,10 @@ def read_results(folder: str | Path) -> pd.DataFrame:
     blanks = {name: [""] for name, kind in COLUMNS.items() if kind != "str"}
     try:
         results = pd.read_csv(whole_lines, dtype=COLUMNS, keep_default_na=False, na_values=blanks)
-        if list(results.columns) != list(COLUMNS):
-            raise ValueError(f"its columns are not {', '.join(COLUMNS)}")
+        # The header decides, not the manifest: a kill may fall between the two files' migrations.
+        if missing := [name for name in COLUMNS if name not in (*results, *_SINCE_FORMAT_2)]:
+            raise ValueError(f"it has no column {missing[0]}")
+        results = as_results(results)
     except ValueError as error:
         raise ValueError(f"{path} is not as elsr wrote it: {error}") from error
     return results.assign(**{name: results[name].str.removeprefix("'") for name in _NAMES})
@@ -107,16 +125,28 @@ class Store:
             self.manifest = {"format_version": FORMAT_VERSION, "seed": seed}
             self.manifest |= {"datasets": {}, "methods": {}, "environments": []}
             self.results = as_results([])
+        # An earlier format changes on disk only with the first save.
+        self.manifest = {"runs": []} | self.manifest | {"format_version": FORMAT_VERSION}
+        self._opened = time.monotonic()
+        self._run: dict[str, Any] = {}
         if self.manifest["seed"] != seed:
             raise ValueError(f"{folder} holds splits of seed {self.manifest['seed']}, not {seed}.")
 
-    def note_environment(self) -> None:
+    def begin_run(self, workers: int) -> None:
+        """Enter this run and its package versions in the manifest, if they are not there yet."""
+        if self._run:
+            return
+        self._run = {"seconds": 0.0, "workers": workers, "fits": 0, "processor": processor_name()}
+        self.manifest["runs"].append(self._run)
         here = {"python": platform.python_version(), "machine": platform.machine()}
         here |= {package: version(package) for package in _PACKAGES}
         if here not in self.manifest["environments"]:
             self.manifest["environments"].append(here)
+        self.save_manifest()
 
     def save_manifest(self) -> None:
+        if self._run:
+            self._run["seconds"] = round(time.monotonic() - self._opened, 2)
         text = json.dumps(self.manifest, indent=1, sort_keys=True)
         _replace(self.folder / "manifest.json", f"{text}\n".encode())
 
@@ -126,6 +156,8 @@ class Store:
 
     def append(self, rows: list[dict[str, Any]]) -> None:
         _write(self.folder / "results.csv", "ab", _as_csv(as_results(rows), header=False))
+        self._run["fits"] += len(rows)
+        self.save_manifest()
 
     def tidy(self) -> None:
         """Take in the appended rows, in an order that does not depend on the workers."""

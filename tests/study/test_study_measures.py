@@ -1,0 +1,69 @@
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from sklearn.dummy import DummyClassifier
+from sklearn.metrics import calinski_harabasz_score
+from sklearn.preprocessing import normalize
+
+from elsr import LSR
+from elsr.study import measures
+from elsr.study.fitting import Job, run_job
+from elsr.study.settings import Method
+from elsr.study.trials import Trial, rows_of
+
+y = np.arange(60) % 3
+X = np.random.default_rng(0).normal(size=(60, 9)) + np.eye(9)[y]
+
+
+def row_of(estimator, **options):
+    job = Job(Trial("benchmark", "blobs", 8, 0), Method("it", estimator, [{}]), [{}], **options)
+    return run_job(job, X, y, None, None, 0)[0]
+
+
+def test_rank_counts_singular_values_above_one_percent():
+    assert measures.rank(np.diag([5, 0.051, 0.049])) == 2
+    assert measures.rank(np.zeros((3, 4))) == 0
+
+
+def test_scatter_agrees_with_the_calinski_harabasz_score():
+    rows = rows_of(y, None, 8, 0, 0)
+    points = normalize(LSR().fit(X[rows.train], y[rows.train]).transform(X[rows.test]))
+    expected = (len(points) - 3) / 2 / calinski_harabasz_score(points, y[rows.test])
+    row = row_of(LSR(), geometry=True)
+    assert (row["rank"], row["scatter"]) == pytest.approx((3, expected), rel=1e-5)
+    assert np.isnan(measures.scatter(np.zeros((60, 3)), y))
+
+
+def test_geometry_is_for_projections_and_on_request():
+    assert "rank" not in row_of(LSR()) | row_of(DummyClassifier(), geometry=True)
+
+
+def burn():
+    start = time.thread_time()
+    while time.thread_time() < start + 0.1:
+        pass
+
+
+class InThread(DummyClassifier):
+    def fit(self, X, y):
+        with ThreadPoolExecutor() as pool:
+            pool.submit(burn)
+        return super().fit(X, y)
+
+
+class InProcess(DummyClassifier):
+    def fit(self, X, y):
+        code = "import time\nwhile time.process_time() < 0.1: pass"
+        subprocess.run([sys.executable, "-c", code], check=True)
+        return super().fit(X, y)
+
+
+@pytest.mark.parametrize("kind", [InThread, InProcess])
+def test_seconds_count_a_methods_own_threads_and_processes(kind):
+    if kind is InProcess and sys.platform == "win32":
+        pytest.skip("Windows does not report the time of a child that has ended")
+    assert row_of(kind(), validate=False)["seconds"] >= 0.07
