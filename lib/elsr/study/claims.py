@@ -10,13 +10,17 @@ NOT_APPLICABLE = "not applicable"
 
 @dataclass(frozen=True)
 class Claim:
-    """One row of the claims table. Every field is plain text."""
+    """One row of the claims table. Every field is plain text.
+
+    ``figure`` is the measurement in words, and ``evidence`` names the picture that shows it.
+    """
 
     name: str
     says: str
     rule: str
     figure: str
     verdict: str
+    evidence: str = ""
 
 
 LIMITS = (

@@ -1,19 +1,34 @@
-"""What the notebooks show besides figures: source, computed sentences, findings and claims.
+"""What the notebooks show: source, figures, sliders, computed sentences, findings and claims.
 
-Findings, figures and claims also travel in the output's metadata, under the key ``elsr``. The
+Findings, metrics and claims also travel in the output's metadata, under the key ``elsr``. The
 report reads them from there, and nbval, which ignores metadata, does not compare their digits.
 """
 
 import inspect
-from collections.abc import Callable, Sequence
+import json
+import re
+from base64 import b64encode
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
+from html import escape
+from importlib.resources import files
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from IPython.display import display
+from matplotlib.figure import Figure
+from PIL.Image import Image
 
+from elsr.datasets import Dataset
 from elsr.study.claims import Claim
+from elsr.tutorial import pictures
+
+# From a docstring's first numpydoc heading to its closing quotes.
+_SECTIONS = re.compile(r'\n\n( +)[A-Z][A-Za-z ]+\n\1-{3,}\n.*?"""', re.DOTALL)
+_ONE_LINE = re.compile(r'^( +r?"""[^\n]+)(?<!""")\n +"""$', re.MULTILINE)
 
 
 def _markdown(text: str, **kept: Any) -> None:
@@ -30,8 +45,9 @@ def as_text(name: object) -> str:
 
 
 def show_source(*functions: Callable[..., Any]) -> None:
-    """Show the library's own code, so that no notebook keeps a second copy."""
+    """Show the library's own code, with each docstring down to its first numpydoc section."""
     source = "\n\n".join(inspect.getsource(function) for function in functions)
+    source = _ONE_LINE.sub(r'\1"""', _SECTIONS.sub(r'\n\1"""', source))
     _markdown(f"```python\n{source}```")
 
 
@@ -46,9 +62,16 @@ def finding(sentence: str, **metrics: Any) -> None:
     _markdown(f"**Finding.** {sentence}", finding=sentence, metrics=plain)
 
 
-def show_table(table: pd.DataFrame, index: bool = True, **kept: Any) -> None:
-    """Show every row and cell in full, as text: neither HTML nor a formula is interpreted."""
+def show_table(
+    table: pd.DataFrame, index: bool = True, *, folded: str | None = None, **kept: Any
+) -> None:
+    """Show every row and cell in full, as text: neither HTML nor a formula is interpreted.
+
+    With ``folded``, the table is hidden under those words until the reader opens it.
+    """
     html = table.to_html(index=index, border=0, na_rep="", justify="left")
+    if folded:
+        html = f"<details><summary>{escape(folded)}</summary>{html}</details>"
     html = f'<div class="tex2jax_ignore mathjax_ignore">{html}</div>'
     text = table.to_string(index=index, na_rep="")
     display({"text/html": html, "text/plain": text}, raw=True, metadata={"elsr": kept})
@@ -57,5 +80,95 @@ def show_table(table: pd.DataFrame, index: bool = True, **kept: Any) -> None:
 def show_claims(claims: Sequence[Claim]) -> None:
     """Show rows of the claims table, which also open the report."""
     rows = [asdict(claim) for claim in claims]
-    table = pd.DataFrame(rows).set_axis(["", "Claim", "Rule", "Our figure", "Verdict"], axis=1)
+    table = pd.DataFrame(rows)[["name", "says", "rule", "figure", "verdict"]]
+    table = table.set_axis(["", "Claim", "Rule", "Our figure", "Verdict"], axis=1)
     show_table(table, index=False, claims=rows)
+
+
+def show_reading(dataset: Dataset) -> None:
+    """Show how the data were read, and each guess that the loader was unsure of."""
+    (n, d), c = dataset.X.shape, len(np.unique(dataset.y))
+    size = " × ".join(map(str, dataset.image_shape or ()))
+    lines = [
+        f"**How {as_text(dataset.name or 'the data')} was read.** {n:,} samples in {c:,} classes, "
+        f"with {d:,} features each" + (f" (images of {size})." if size else "."),
+        "\n".join(f"- {as_text(note)}" for note in dataset.notes),
+        *(f"**Warning.** {as_text(doubt)}" for doubt in getattr(dataset, "warnings", ())),
+    ]
+    text = "\n\n".join(filter(None, lines))
+    _markdown(text, reading=text)
+
+
+@contextmanager
+def figure(name: str, caption: str, alt: str) -> Iterator[None]:
+    """Show the pyplot figure that the ``with`` block draws, with its caption.
+
+    Parameters
+    ----------
+    name : str
+        Unique in the book. A claim names its figure by it.
+    caption : str
+        What to see in the figure, in Markdown.
+    alt : str
+        What the figure shows, for a reader who cannot see it.
+    """
+    with pictures.held_figures() as drawn:
+        yield
+    if not drawn:
+        raise ValueError(f"No figure was drawn for {name!r}; open one with plt.subplots().")
+    for each in drawn:
+        _picture(name, alt, *pictures.photograph([each], pictures.DENSITY))
+    _markdown(f"**Figure.** {caption}", caption=caption)
+
+
+def slider(
+    name: str,
+    draw: Callable[[Any], Figure],
+    values: Iterable[Any] | Mapping[str, Any],
+    label: str,
+    caption: str,
+    alt: str,
+    start: int = 0,
+) -> None:
+    """Show a figure with a slider that needs no kernel, since every frame is drawn beforehand.
+
+    Where scripts do not run, as on GitHub, the reader sees the frame ``start`` alone.
+
+    Parameters
+    ----------
+    name, caption, alt : str
+        As for `figure`.
+    draw : callable
+        ``draw(value)`` returns a figure. It is quicker to update and return the same one.
+    values : list or dict
+        One value per frame, or a dict from each frame's label to its value.
+    label : str
+        What the slider sets, in plain text.
+    start : int
+        The position in ``values`` of the frame that is shown first.
+    """
+    if isinstance(values, Mapping):
+        labels, values = [str(key) for key in values], list(values.values())
+    else:
+        values = list(values)
+        labels = [f"{value:g}" if isinstance(value, Real) else str(value) for value in values]
+    start = range(len(values))[start]
+    with pictures.held_figures():
+        frames = pictures.photograph(map(draw, values), pictures.FRAME_DENSITY)
+    _picture(name, alt, frames[start], frames)
+    settings = json.dumps({"label": label, "values": labels, "start": start}, ensure_ascii=False)
+    still = f"{label}: {labels[start]}"
+    script = files("elsr.tutorial").joinpath("slider.js").read_text(encoding="utf-8")
+    html = (
+        f'<div class="elsr-slider tex2jax_ignore mathjax_ignore" data-slider="{escape(settings)}">'
+        f"{escape(still)} (run this cell to get a slider)</div><script>{script}</script>"
+    )
+    display({"text/html": html, "text/plain": still}, raw=True, metadata={"elsr": {"slider": name}})
+    _markdown(f"**Figure.** {caption}", caption=caption)
+
+
+def _picture(name: str, alt: str, picture: Image, frames: Sequence[Image] = ()) -> None:
+    data = {"image/png": b64encode(pictures.png(picture, frames)).decode(), "text/plain": alt}
+    density = pictures.FRAME_DENSITY if frames else pictures.DENSITY
+    shape = {"alt": alt, "width": round(picture.width / density)}
+    display(data, raw=True, metadata={"image/png": shape, "elsr": {"figure": name}})
