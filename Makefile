@@ -32,7 +32,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check lib tests notebooks
 	$(BIN)/mypy
 
-notebooks: .venv/installed
+notebooks: .venv/installed-dev
 	set -e; for script in notebooks/$(ONLY)*.py; do \
 	    $(BIN)/jupytext --to ipynb --update $$script; \
 	    $(ONE_THREAD) $(BIN)/python -m nbconvert --execute --inplace $${script%.py}.ipynb \
@@ -41,14 +41,16 @@ notebooks: .venv/installed
 	        --ClearMetadataPreprocessor.preserve_cell_metadata_mask=tags; \
 	done
 
-.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
+# A stamp stands only while its install is whole. Without one, .venv is made again from nothing,
+# so one whose creation or install failed is never used.
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("elsr needs Python 3.11 or newer; name one, as in: make PYTHON=python3.13")'
+	test -f $@ || $(PYTHON) -m venv --clear .venv
+	rm -f $@
 	$(INSTALL) --editable .
 	touch $@
 
-.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
+.venv/installed-dev: .venv/installed
+	rm -f $<
 	$(INSTALL) --editable ".[dev]"
-	touch $@ .venv/installed
-
-$(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("elsr needs Python 3.11 or newer; name one, as in: make PYTHON=python3.13")'
-	$(PYTHON) -m venv .venv
+	touch $< $@

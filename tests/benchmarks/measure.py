@@ -1,7 +1,6 @@
 """Clocks, fresh processes, and the rows that the table is made of."""
 
 import multiprocessing
-import resource
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
@@ -54,6 +53,8 @@ def race(*works, repeats=3):
 
 
 def _with_peak_gb(function, *args):
+    import resource  # Windows has none, and must still be able to import this module.
+
     result = function(*args)
     bytes_a_unit = 1 if sys.platform == "darwin" else 1024
     return result, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * bytes_a_unit / 1e9
@@ -61,6 +62,8 @@ def _with_peak_gb(function, *args):
 
 def in_fresh_process(function, *args):
     """The function's result, and the most gigabytes that its whole process held."""
+    if sys.platform == "win32":
+        raise NotImplementedError("Peak memory is measured on Linux and macOS only.")
     # A spawned process would inherit this one's peak on Linux; the fork server's children do not.
     with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("forkserver")) as pool:
         return pool.submit(_with_peak_gb, function, *args).result()

@@ -37,7 +37,7 @@ def main(arguments=None):
         print(f"Timing {name} ...", file=sys.stderr, flush=True)
         try:
             rows.extend(CONTESTS[name]())
-        except DataError as error:
+        except (DataError, NotImplementedError) as error:
             skipped[name] = str(error)
     text = table.page(rows, skipped)
     print(text)
@@ -46,4 +46,5 @@ def main(arguments=None):
 
 
 if __name__ == "__main__":
+    sys.stdout.reconfigure(errors="backslashreplace")  # a Windows console may have no λ
     main()

@@ -43,6 +43,7 @@ def held(size):
 
 
 def test_a_fresh_process_reports_its_own_peak_and_not_its_parents():
+    pytest.importorskip("resource", reason="peak memory is measured on Linux and macOS only")
     held(40_000_000)
     gigabytes, with_array = in_fresh_process(held, 10_000_000)
     assert with_array - in_fresh_process(held, 1)[1] == pytest.approx(gigabytes, rel=0.3)

@@ -29,6 +29,8 @@ class Handler(BaseHTTPRequestHandler):
             self.server.done.wait(10)
         elif self.path == "/absent":
             self.send_error(404)
+        elif self.path == "/busy" and len(self.server.asked) < 3:
+            self.send_error(503)
         else:
             body = BODIES.get(self.path, BODIES["/good"])
             self.send_response(200)
@@ -43,6 +45,7 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(downloads, "PAUSES", (0,) * len(downloads.PAUSES))
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.asked, server.done = [], threading.Event()
         server.address = f"http://127.0.0.1:{server.server_port}"
@@ -95,6 +98,11 @@ def test_the_next_address_is_tried_and_a_damaged_cache_is_replaced(server, cache
     (cache / file.name).write_bytes(BODIES["/short"])
     downloads.fetch(file)
     assert (cache / file.name).read_bytes() == BODIES["/good"]
+
+
+def test_a_passing_fault_is_tried_again_and_a_missing_file_is_not(server, cache):
+    assert np.array_equal(downloads.fetch(served(server, "/absent", "/busy"))[0], LABELS)
+    assert server.asked == ["/absent", "/busy", "/busy"]
 
 
 def test_failure_says_which_file_to_put_where(server, cache, monkeypatch):

@@ -249,3 +249,10 @@ def test_the_quick_plan_is_small_and_says_whether_its_final_test_is_unseen(sizes
     assert not np.isin(plan.test, plan.train).any()
     assert plan.is_unseen == (min(sizes) > 3) == (not np.isin(plan.test, plan.sample.X).any())
     assert ("flatter" in plan.description) != plan.is_unseen
+
+
+def test_values_whose_squares_overflow_are_refused_by_name():
+    X, y = np.random.default_rng(0).normal(size=(30, 3)) + [[0], [4]] * 15, [0, 1] * 15
+    with pytest.raises(ValueError, match=r"size \de\+200.*Rescale"):
+        AutoLSR().fit(1e200 * X, y)
+    assert AutoLSR().fit(1e99 * X, y).score(1e99 * X, y) == 1

@@ -1,6 +1,8 @@
 """The ``elsr`` command, one file per subcommand. Each imports late, so that --help is quick."""
 
+import sys
 from importlib.metadata import version
+from io import TextIOWrapper
 from typing import Annotated
 
 import typer
@@ -27,6 +29,9 @@ def main(
 ) -> None:
     """Linear image classifiers, from logistic regression to LRSR-eLSR."""
     options.debugging.set(debug)
+    # A console without λ, or without a letter of a class's name, must not end the run.
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 app.command(cls=report.TakesPairs)(report.report)

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import tempfile
+import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,7 +15,8 @@ from numpy import ndarray
 
 from elsr.datasets.dataset import DataError
 
-TIMEOUT = (3, 6)  # Seconds to connect, and to wait for each next piece.
+TIMEOUT = (10, 60)  # Seconds to connect, and to wait for each next piece.
+PAUSES = (0, 1, 4)  # Seconds to wait before each of the three tries.
 
 Content = tuple[ndarray, ...]
 
@@ -61,15 +63,20 @@ def fetch(file: Published) -> Content:
     cached = cache_folder() / file.name
     if cached.exists() and (content := _verified(file, cached)):
         return content
-    failures = []
-    for address in file.addresses:
-        try:
-            if content := _download(file, address, cached):
-                return content
-            failures.append("the download was cut off or altered")
-        except OSError as error:  # Which the errors of requests are, too.
-            status = getattr(getattr(error, "response", None), "status_code", None)
-            failures.append(f"HTTP {status}" if status else error.strerror or type(error).__name__)
+    failures, addresses = [], list(file.addresses)
+    for pause in PAUSES:
+        time.sleep(pause if addresses else 0)
+        for address in list(addresses):
+            try:
+                if content := _download(file, address, cached):
+                    return content
+                failures.append("the download was cut off or altered")
+            except OSError as error:  # The errors of requests are OSErrors too.
+                status = getattr(getattr(error, "response", None), "status_code", None)
+                cause = f"HTTP {status}" if status else error.strerror or type(error).__name__
+                failures.append(cause)
+                if status in (401, 403, 404, 410):  # Asking again would not change these.
+                    addresses.remove(address)
     place = Path(folder) / file.name if folder else f"{file.name} in a folder that ELSR_DATA names"
     raise DataError(
         f"{file.name} could not be downloaded ({'; '.join(dict.fromkeys(failures))}). Get it from "

@@ -25,7 +25,8 @@ def calibrate(scores: ndarray, y: ndarray, prior: ndarray) -> Calibration:
     # Single precision is ample from here on, and its exponential is several times faster.
     below_top = (below_top / spread[:, None, None]).astype(np.float32)
     prior = prior.astype(np.float32)
-    # One more sample, of no class in particular, keeps a faultless model's sharpness finite.
+    # The likelihood peaks where the expected score equals the true class's mean score. If every
+    # sample is right, that takes infinite sharpness; so add one imaginary sample of random class.
     goal = (below_top[:, y, samples].sum(axis=1) + (prior @ below_top).mean(axis=1)) / (n + 1)
     sharpness, buffer = np.full(len(scores), 4, dtype=np.float32), np.empty_like(below_top)
 
@@ -33,6 +34,7 @@ def calibrate(scores: ndarray, y: ndarray, prior: ndarray) -> Calibration:
         np.multiply(sharpness[:, None, None], below_top, out=buffer)
         return np.exp(np.maximum(buffer, -30, out=buffer), out=buffer)
 
+    # Newton's method: the expected score's slope in the sharpness is the scores' variance.
     for _ in range(_NEWTON_STEPS):
         total = prior @ odds()
         mean = prior @ np.multiply(buffer, below_top, out=buffer) / total

@@ -13,6 +13,7 @@ from elsr.models.auto.search import Model, search
 
 MOST_CLASSES = 1500
 _LEAST_WEIGHT = 0.03
+_LARGEST_VALUE = 1e100
 
 
 class Choice(NamedTuple):
@@ -63,6 +64,19 @@ class AutoLSR(ClassifierMixin, BaseEstimator):
     chosen_
         The averaged models, heaviest first, as named tuples: ``pandas.DataFrame(model.chosen_)``
         makes a table of them.
+    classes_
+        The labels, in the order of ``predict_proba``'s columns.
+
+    References
+    ----------
+    Our own method. For leave-one-out in closed form, see Rifkin and Lippert (2007), Notes on
+    regularized least squares.
+
+    Examples
+    --------
+    >>> X = [[0, 1], [1, 0], [1, 1], [7, 8], [8, 7], [8, 8]]
+    >>> AutoLSR().fit(X, ["low"] * 3 + ["high"] * 3).predict([[0, 0]]).tolist()
+    ['low']
     """
 
     def _contenders(self, X: ndarray, y: ndarray) -> list[Model]:
@@ -75,6 +89,11 @@ class AutoLSR(ClassifierMixin, BaseEstimator):
         if len(self.classes_) > MOST_CLASSES:
             found = len(self.classes_)
             raise ValueError(f"y holds {found:,} classes; AutoLSR takes up to {MOST_CLASSES:,}.")
+        if (largest := max(abs(float(X.min())), abs(float(X.max())))) > _LARGEST_VALUE:
+            raise ValueError(
+                f"X holds a value of size {largest:.0e}; past {_LARGEST_VALUE:.0e}, sums of squares "
+                "overflow. Rescale that feature, or remove it if it marks missing values."
+            )
         X, y = _without_copies(X, y)
         models = sorted(self._contenders(X, y), key=lambda model: model.loss)
         # A loss is uncertain by about 1/√n, so candidates that close share the vote.

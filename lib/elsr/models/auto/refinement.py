@@ -15,8 +15,9 @@ from numpy import ndarray
 from elsr.core import admm, certified
 from elsr.core.certificate import Problem
 from elsr.datasets.splits import subsample
+from elsr.models.auto import kernels
 from elsr.models.auto.calibration import Calibration, calibrate
-from elsr.models.auto.kernels import MOST_LANDMARKS, Spectrum, Transformed
+from elsr.models.auto.kernels import Spectrum, Transformed
 from elsr.models.auto.leave_one_out import weights
 from elsr.models.auto.search import Model, on_kernel
 
@@ -54,7 +55,7 @@ def _calibrate_rounds(scores: ndarray, y: ndarray) -> Calibration:
 def refined(model: Model, X: ndarray, y: ndarray) -> Model:
     """The model after the paper's rounds, if they beat it by a standard error; else itself."""
     sizes, name = np.bincount(y), model.kernel.transform.name
-    if sizes.min() < _FOLDS or len(y) > MOST_LANDMARKS:
+    if sizes.min() < _FOLDS or len(y) > kernels.MOST_LANDMARKS:
         return model
     scores = np.empty((2, len(sizes), len(y)))
     for held in _folds(y):
