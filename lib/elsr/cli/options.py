@@ -1,11 +1,16 @@
-"""What the commands share: the options that read users' files, and how they fail."""
+"""What the commands share: the options that read files, what they print, and how they fail."""
 
+import textwrap
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from elsr.datasets import Dataset
 
 debugging = ContextVar("debugging", default=False)
 
@@ -14,7 +19,9 @@ _PANEL = "Reading your own files"
 Features = Annotated[
     str | None,
     typer.Option(
-        metavar="NAME", help="The variable that holds the samples.", rich_help_panel=_PANEL
+        metavar="NAME",
+        help="The variable that holds the samples, or a table's columns: a,b,e:h.",
+        rich_help_panel=_PANEL,
     ),
 ]
 Labels = Annotated[
@@ -33,6 +40,54 @@ MaxGb = Annotated[
     float,
     typer.Option(metavar="GB", help="Refuse data that would be larger.", rich_help_panel=_PANEL),
 ]
+Images = Annotated[
+    str | None,
+    typer.Option(
+        metavar="SIZE|false",
+        help="Say that each row is an image of this size (28x28), or false to keep the values.",
+        rich_help_panel=_PANEL,
+    ),
+]
+Transpose = Annotated[
+    bool,
+    typer.Option("--transpose", help="Swap each image's rows and columns.", rich_help_panel=_PANEL),
+]
+Color = Annotated[
+    bool,
+    typer.Option("--color", help="Keep images in colour.", rich_help_panel=_PANEL),
+]
+Encoding = Annotated[
+    str,
+    typer.Option(
+        metavar="NAME", help="A text table's encoding, such as cp1252.", rich_help_panel=_PANEL
+    ),
+]
+MinPerClass = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="Leave out classes with fewer samples.", rich_help_panel=_PANEL),
+]
+
+
+@contextmanager
+def quiet_guesses() -> Iterator[None]:
+    """Load data without Python's own display of warnings. Call `show_reading` afterwards."""
+    from elsr.datasets import GuessWarning
+
+    with warnings.catch_warnings(action="ignore", category=GuessWarning):
+        yield
+
+
+def show_reading(dataset: "Dataset") -> None:
+    """Print how a data set was read, and then each of its warnings on stderr."""
+    from elsr.datasets.wording import printable
+
+    wrapper = textwrap.TextWrapper(
+        100, "  ", "    ", break_long_words=False, break_on_hyphens=False
+    )
+    name = printable(dataset.name)
+    typer.echo("\n".join([f"{name}:", *map(wrapper.fill, dataset.reading)]))
+    for warning in dataset.warnings:
+        typer.echo(f"Warning: {name}: {warning}", err=True)
 
 
 @contextmanager

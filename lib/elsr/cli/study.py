@@ -5,7 +5,20 @@ from typing import Annotated, Any
 
 from typer import Option, echo
 
-from elsr.cli.options import Features, Labels, MaxGb, Resize, one_line_errors
+from elsr.cli.options import (
+    Color,
+    Encoding,
+    Features,
+    Images,
+    Labels,
+    MaxGb,
+    MinPerClass,
+    Resize,
+    Transpose,
+    one_line_errors,
+    quiet_guesses,
+    show_reading,
+)
 from elsr.paths import DEFAULT_MAX_GB
 
 
@@ -47,6 +60,11 @@ def study(
     labels: Labels = None,
     resize: Resize = None,
     max_gb: MaxGb = DEFAULT_MAX_GB,
+    images: Images = None,
+    transpose: Transpose = False,
+    color: Color = False,
+    encoding: Encoding = "utf-8",
+    min_per_class: MinPerClass = None,
 ) -> None:
     """Compare methods on seeded splits. Run it again to resume, or to add a method."""
     from elsr.study import matlab
@@ -55,12 +73,13 @@ def study(
     from elsr.study.settings import parse_grid
 
     reading = {"features": features, "labels": labels, "resize": resize, "max_gb": max_gb}
-    with one_line_errors():
+    reading |= {"images": images, "transpose": transpose, "color": color}
+    reading |= {"encoding": encoding, "min_per_class": min_per_class}
+    with one_line_errors(), quiet_guesses():
         grids = [parse_grid(text) for text in grid or []]
         plan = make_plan(data, method, per_class, repeats, experiment, seed, redo, grids, **reading)
         for dataset in plan.datasets:
-            for note in dataset.notes:
-                echo(f"{dataset.name}: {note}")
+            show_reading(dataset)
         if export_splits:
             for path in matlab.write_splits(plan, out):
                 echo(f"Wrote {path}")

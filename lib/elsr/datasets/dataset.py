@@ -1,37 +1,132 @@
-"""What every loader returns, and what it raises."""
+"""What every loader returns, what it raises, and what it warns of."""
 
 import hashlib
 import json
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy import ndarray
 
+from elsr.datasets.wording import counted, dimensions, listed, printable
+
 
 class DataError(ValueError):
-    """The data cannot be used. The message is one line, which names the file and the cause."""
+    """The data cannot be used.
+
+    The message is one line. It names the file, the cause and, if there is one, the option that
+    would help.
+
+    Examples
+    --------
+    >>> from elsr.datasets import DataError, load_dataset
+    >>> try:
+    ...     load_dataset(([[1.0, 2.0], [3.0, float("nan")]], ["cat", "dog"]))
+    ... except DataError as error:
+    ...     print(error)
+    data: X holds NaN or infinity, first in sample 2; remove or fill in those values.
+    """
+
+
+class GuessWarning(UserWarning):
+    """The data could be read in more than one way, and the likelier way was taken.
+
+    The message names the other reading, and the option of `load_dataset` that settles the
+    question. The same text is kept in `Dataset.warnings`. To refuse every guess, call
+    ``warnings.simplefilter("error", GuessWarning)``.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> from elsr.datasets import GuessWarning, load_dataset
+    >>> with warnings.catch_warnings(action="ignore", category=GuessWarning):
+    ...     data = load_dataset(([[1.0], [2.0], [3.0]], ["cat", "cat", "Cat"]))
+    >>> print(data.warnings[0])  # doctest: +ELLIPSIS
+    The labels 'Cat' and 'cat' were read as different classes...
+    """
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """Samples and their labels.
+    """Samples and their labels, with an account of how they were read.
 
-    ``X`` has a sample a row, and ``row.reshape(image_shape)`` is upright; ``image_shape`` is None
-    for data that are not images. ``is_test`` marks the source's own test part, if it has one.
-    ``notes`` say, in plain sentences, what the loader chose or left out.
+    Parameters
+    ----------
+    X : ndarray of shape (n_samples, n_features)
+        One row per sample. Pixels run from 0 to 1.
+    y : ndarray of shape (n_samples,)
+        The labels, as whole numbers or as text.
+    image_shape : tuple of int, optional
+        ``(height, width)``, or ``(height, width, 3)`` in colour, such that
+        ``row.reshape(image_shape)`` is upright. None if the samples are not images.
+    is_test : ndarray of bool, optional
+        Marks the source's own test part, if it has one.
+    name : str
+        The name of the set or of its file.
+    notes : tuple of str
+        What the loader chose or left out.
+    warnings : tuple of str
+        The text of each `GuessWarning` that was raised in loading.
+    files : tuple of str, optional
+        Each sample's image file, relative to the folder or zip.
+    feature_names : tuple of str, optional
+        The heading of each column of ``X``, if it came from a table with a header.
+    pixel_range : tuple of float, optional
+        The stored values that became 0 and 1, if pixels in an array or table were rescaled.
+
+    Attributes
+    ----------
+    reading : tuple of str
+        How the data were read, in plain sentences.
+    digest : str
+        SHA-256 of ``X``, ``y`` and ``is_test``, as they are now.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from elsr.datasets import Dataset
+    >>> data = Dataset(np.eye(4), np.array(["a", "a", "b", "b"]), name="tiny")
+    >>> data
+    Dataset('tiny', samples=4, features=4, classes=2, image_shape=None)
+    >>> data.reading
+    ('Read 4 samples in 2 classes: a (2), b (2).', 'Each sample has 4 features.')
     """
 
     X: ndarray
     y: ndarray
-    image_shape: tuple[int, int] | None = None
+    image_shape: tuple[int, ...] | None = None
     is_test: ndarray | None = None
     name: str = ""
     notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    files: tuple[str, ...] | None = None
+    feature_names: tuple[str, ...] | None = None
+    pixel_range: tuple[float, float] | None = None
 
-    @cached_property
+    @property
+    def reading(self) -> tuple[str, ...]:
+        """The labels, the features or image size, what was left out, and then the other notes."""
+        classes, sizes = np.unique(self.y, return_counts=True)
+        each = listed((f"{c} ({size:,})" for c, size in zip(classes, sizes, strict=True)), 10)
+        samples = f"Read {counted(len(self.y), 'sample')} in {counted(len(classes), 'class')}"
+        features = counted(self.X.shape[1], "feature")
+        if self.image_shape:
+            kind = "colour" if len(self.image_shape) == 3 else "grey"
+            size = dimensions(self.image_shape[:2])
+            features = f"Each sample is a {kind} image of {size} pixels ({features})."
+        else:
+            names = f": {listed(self.feature_names, 12)}" if self.feature_names else ""
+            features = f"Each sample has {features}{names}."
+        origin = [note for note in self.notes if note.startswith(("The labels", "The features"))]
+        left_out = [note for note in self.notes if note.startswith(("Left", "Not used", "Skipped"))]
+        held = 0 if self.is_test is None else int(self.is_test.sum())
+        tested = [f"The source sets {counted(held, 'sample')} aside for testing."] if held else []
+        sentences = f"{samples}: {each}.", *origin, features, *left_out, *tested, *self.notes
+        return tuple(map(printable, dict.fromkeys(sentences)))
+
+    @property
     def digest(self) -> str:
         """SHA-256 of X, y and is_test. Stored studies keep it, so its recipe must not change."""
+        # Never cached, since the arrays can be edited in place.
         X = np.ascontiguousarray(self.X, self.X.dtype.newbyteorder("<"))
         test_rows = None if self.is_test is None else np.flatnonzero(self.is_test).tolist()
         header = [X.dtype.str, X.shape, [str(label) for label in self.y.tolist()], test_rows]

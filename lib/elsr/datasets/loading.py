@@ -1,9 +1,13 @@
-"""Load a data set by its name, or from a user's file."""
+"""Load a data set by its name, from a user's file, or from data in memory."""
 
 import os
+import re
+import warnings
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import compress
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -11,10 +15,20 @@ from typing import Any
 import numpy as np
 
 from elsr.datasets import digits, paper_sets
-from elsr.datasets.dataset import DataError, Dataset
-from elsr.datasets.readers import read_path
-from elsr.datasets.readers.options import RESIZE, Options, checked_options, dimensions, listed
+from elsr.datasets.dataset import DataError, Dataset, GuessWarning
+from elsr.datasets.readers import read_memory, read_path
+from elsr.datasets.readers.options import Options, checked_options
 from elsr.datasets.readers.pixels import resized
+from elsr.datasets.wording import (
+    COLOR,
+    MIN_PER_CLASS,
+    RESIZE,
+    TRANSPOSE,
+    dimensions,
+    listed,
+    printable,
+    setting,
+)
 from elsr.paths import DEFAULT_MAX_GB
 
 _LOADERS = {
@@ -26,75 +40,224 @@ _LOADERS = {
     "mnist": paper_sets.load_mnist,
 }
 NAMES = tuple(_LOADERS)
+_IN_MEMORY = "data"  # The name of a data set that has no file.
 
 
 def load_dataset(
-    source: str | os.PathLike[str],
+    source: Any,
     *,
     features: str | None = None,
     labels: str | None = None,
     resize: int | str | None = None,
     max_gb: float = DEFAULT_MAX_GB,
+    images: bool | str | None = None,
+    transpose: bool = False,
+    color: bool = False,
+    encoding: str = "utf-8",
+    min_per_class: int | None = None,
 ) -> Dataset:
-    """Load one of `NAMES`, or a .mat, .npz, .csv or .tsv file, or a folder or zip.
+    """Load a named data set, or your own.
 
-    ``features`` and ``labels`` name a file's variables or columns, where it has several that
-    could serve. ``resize`` gives images a new side, such as 32, or size, such as "48x32" (height
-    first). Data that would take more than ``max_gb`` gigabytes are refused before they are
-    expanded. Data that cannot be used raise `DataError`; see the result's ``notes`` for what was
-    chosen or left out.
+    Most files need no option. Each option may also be given as text, such as ``"false"``.
+    data/README.md describes the formats.
+
+    Parameters
+    ----------
+    source : str, path, DataFrame or (X, y)
+        One of ``digits``, ``ex3``, ``mnist``, ``yaleb``, ``coil20`` and ``lfw``; a text table, or
+        an .xlsx, .mat or .npz file; a folder or zip of images, IDX files or .npy files; or data
+        in memory.
+    features : str, optional
+        The variable that holds the samples, or a table's columns, such as ``"a,b,e:h"``.
+    labels : str, optional
+        The variable or column that holds the labels, or a range of one-hot columns. Columns go by
+        name, or by number from 1. For images, the level of folders that names the classes.
+    resize : int or str, optional
+        A new size for images: a side, such as 32, or ``"48x32"`` with the height first.
+    max_gb : float, default 4
+        Data that would take more gigabytes than this are refused before they are expanded.
+    images : bool or str, optional
+        False keeps the values as they are. A size, such as ``"28x28"``, says that each row is
+        an image, and True that the loader should find the size. By default the values decide.
+    transpose : bool, default False
+        Swap the rows and columns of each image, for images that come out on their side.
+    color : bool, default False
+        Keep colour, so that ``image_shape`` is ``(height, width, 3)``. Images that are all stored
+        in grey stay grey.
+    encoding : str, default "utf-8"
+        The encoding of a text table, such as ``"cp1252"`` or ``"utf-16"``.
+    min_per_class : int, optional
+        Leave out the classes that have fewer samples than this.
+
+    Returns
+    -------
+    Dataset
+        The samples and labels. Its ``reading`` says what was chosen and what was left out.
+
+    Raises
+    ------
+    DataError
+        If the data cannot be read, or an option has a bad value.
+
+    Warns
+    -----
+    GuessWarning
+        If the data could be read in another way. It names the option that settles the question.
+
+    Examples
+    --------
+    >>> from elsr import load_dataset
+    >>> load_dataset("digits")
+    Dataset('digits', samples=5000, features=784, classes=10, image_shape=(28, 28))
+    >>> import pandas as pd
+    >>> pets = pd.DataFrame({"mass": [4.1, 9.5, 3.8, 12.0], "pet": ["cat", "dog", "cat", "dog"]})
+    >>> print(*load_dataset(pets, labels="pet").reading, sep="\\n")
+    Read 4 samples in 2 classes: cat (2), dog (2).
+    The labels are in column 'pet'.
+    Each sample has 1 feature: mass.
     """
     with _naming(source):
-        options = checked_options(features, labels, resize, max_gb)
-        if isinstance(source, str) and source in _LOADERS:
-            return _with_size(_LOADERS[source](), options)
-        path = Path(os.path.expanduser(source))
-        if not str(source) or not os.path.exists(path):
-            raise DataError(f"there is no such file or folder. The named sets: {listed(NAMES)}.")
-        dataset = _with_size(read_path(path, options), options)
-        return replace(dataset, name=Path(os.path.abspath(path)).name)
+        options = checked_options(
+            features=features,
+            labels=labels,
+            resize=resize,
+            max_gb=max_gb,
+            images=images,
+            transpose=transpose,
+            color=color,
+            encoding=encoding,
+            min_per_class=min_per_class,
+        )
+        dataset = _as_asked(_common_classes(_read(source, options), options), options)
+    doubts = tuple(map(printable, dict.fromkeys(options.doubts + _lookalikes(dataset.y))))
+    for doubt in doubts:
+        warnings.warn(f"{printable(dataset.name)}: {doubt}", GuessWarning, stacklevel=2)
+    return replace(dataset, warnings=doubts)
 
 
-def load_for_comparison(source: str | os.PathLike[str], **options: Any) -> Dataset:
+def load_for_comparison(source: Any, **options: Any) -> Dataset:
     """As `load_dataset`, but refuse data too few to train, validate and test on."""
     dataset = load_dataset(source, **options)
     classes, codes, sizes = np.unique(dataset.y, return_inverse=True, return_counts=True)
+
+    def require(counts: np.ndarray, least: int, what: str) -> None:
+        if (small := counts < least).any():
+            found = listed((f"'{classes[i]}' has {counts[i]}" for i in np.flatnonzero(small)), 5)
+            enough = max(3, int(sizes[small].max()) + 1)
+            remedy = f" Leave such classes out with {setting('min_per_class', enough)}."
+            cause = f"too few {what}: each class needs {least}, but {found}.{remedy}"
+            raise DataError(" ".join([cause, *dataset.warnings]))
+
     with _naming(source):
         if len(classes) < 2:
-            raise DataError(f"it has only one class, '{classes[0]}'; at least two are needed.")
-        _require(classes, sizes, 3, "samples")
+            cause = f"it has only one class, '{classes[0]}'; at least two are needed."
+            raise DataError(" ".join([cause, *dataset.warnings]))
+        require(sizes, 3, "samples")
         if dataset.is_test is not None:
             trained = np.bincount(codes[~dataset.is_test], minlength=len(classes))
-            _require(classes, trained, 2, "samples in the training part")
+            require(trained, 2, "samples in the training part")
     return dataset
 
 
-def _require(classes: np.ndarray, sizes: np.ndarray, least: int, what: str) -> None:
-    if small := [f"'{classes[i]}' has {sizes[i]}" for i in np.flatnonzero(sizes < least)]:
-        raise DataError(f"too few {what}: each class needs {least}, but {listed(small, 5)}.")
-
-
 @contextmanager
-def _naming(source: str | os.PathLike[str]) -> Iterator[None]:
+def _naming(source: Any) -> Iterator[None]:
     """Make each error one printable line that begins with the source."""
     try:
         yield
     except DataError as error:
-        message = f"{os.fspath(source)}: {error}"
-        error.args = ("".join(c if c.isprintable() else ascii(c)[1:-1] for c in message),)
+        name = os.fspath(source) if isinstance(source, str | os.PathLike) else _IN_MEMORY
+        error.args = (printable(f"{name}: {error}"),)
         raise
 
 
-def _with_size(dataset: Dataset, options: Options) -> Dataset:
-    shape = options.resize
-    if shape is None or shape == dataset.image_shape:
+def _read(source: Any, options: Options) -> Dataset:
+    if not isinstance(source, str | os.PathLike):
+        return replace(read_memory(source, options), name=_IN_MEMORY)
+    if isinstance(source, str) and source in _LOADERS:
+        in_colour = source == "lfw" and options.color
+        return paper_sets.load_lfw(color=True) if in_colour else _LOADERS[source]()
+    path = Path(os.path.expanduser(source))
+    if not str(source) or not os.path.exists(path):
+        raise DataError(f"there is no such file or folder. The named sets: {listed(NAMES)}.")
+    return replace(read_path(path, options), name=Path(os.path.abspath(path)).name)
+
+
+def _common_classes(dataset: Dataset, options: Options) -> Dataset:
+    """Without the classes that have fewer than ``min_per_class`` samples."""
+    classes, codes, sizes = np.unique(dataset.y, return_inverse=True, return_counts=True)
+    rare = sizes < options.min_per_class
+    if not rare.any():
         return dataset
-    if dataset.image_shape is None:
-        note = f"The samples are not images, so {RESIZE} had no effect."
-        return replace(dataset, notes=(*dataset.notes, note))
-    options.allow_values(len(dataset.y) * prod(shape))
-    X = np.empty((len(dataset.y), prod(shape)), dataset.X.dtype)
-    for row, image in zip(X, dataset.X.reshape(-1, *dataset.image_shape), strict=True):
-        row[:] = resized(image, shape).ravel()
-    note = f"Images were resized to {dimensions(shape)}."
-    return replace(dataset, X=X, image_shape=shape, notes=(*dataset.notes, note))
+    if rare.all():
+        raise DataError(f"{MIN_PER_CLASS} leaves no class: the largest has {sizes.max()} samples.")
+    kept = ~rare[codes]
+    is_test = None if dataset.is_test is None else dataset.is_test[kept]
+    names = listed(f"'{classes[i]}' ({sizes[i]})" for i in np.flatnonzero(rare))
+    note = f"Left out as classes of fewer than {options.min_per_class} samples: {names}."
+    return replace(
+        _noted(dataset, note),
+        X=dataset.X[kept],
+        y=dataset.y[kept],
+        is_test=is_test if is_test is not None and 0 < is_test.sum() < len(is_test) else None,
+        files=dataset.files and tuple(compress(dataset.files, kept)),
+    )
+
+
+def _as_asked(dataset: Dataset, options: Options) -> Dataset:
+    """Apply the options that mean the same for images from any source."""
+    if options.images is False:
+        dataset = replace(dataset, image_shape=None)
+    if (shape := dataset.image_shape) is None:
+        asked = {RESIZE: options.resize, TRANSPOSE: options.transpose, COLOR: options.color}
+        for option in filter(asked.get, asked):
+            dataset = _noted(dataset, f"The samples are not images, so {option} had no effect.")
+        return dataset
+    if options.color and len(shape) == 2:
+        dataset = _noted(dataset, "The images are stored in grey, and so stay grey.")
+    if options.transpose:
+        order = np.arange(prod(shape)).reshape(shape).swapaxes(0, 1)
+        names = dataset.feature_names and tuple(dataset.feature_names[i] for i in order.flat)
+        X, shape = dataset.X.take(order.ravel(), axis=1), order.shape
+        dataset = _noted(dataset, "Each image's rows and columns were swapped.")
+        dataset = replace(dataset, X=X, image_shape=shape, feature_names=names)
+    if options.resize in (None, shape[:2]):
+        return dataset
+    new_shape = *(options.resize or ()), *shape[2:]
+    options.allow_values(len(dataset.y) * prod(new_shape))
+    X = np.empty((len(dataset.y), prod(new_shape)), dataset.X.dtype)
+    for row, image in zip(X, dataset.X.reshape(-1, *shape), strict=True):
+        row[:] = resized(image, new_shape).ravel()
+    dataset = _noted(dataset, f"Images were resized to {dimensions(new_shape[:2])}.")
+    return replace(dataset, X=X, image_shape=new_shape, feature_names=None)
+
+
+def _noted(dataset: Dataset, note: str) -> Dataset:
+    return replace(dataset, notes=(*dataset.notes, note))
+
+
+def _lookalikes(y: np.ndarray) -> list[str]:
+    """A doubt about labels that differ only in letter case, spacing or punctuation."""
+    groups = defaultdict(list)
+    for label in np.unique(y).tolist() if y.dtype.kind == "U" else []:
+        # Signs tell classes apart (A+ and A-), as do points within numbers (1.1 and 11).
+        key = re.sub(r"[\s_'\"]|(?<=\D)-(?=\w)|[.,;:!?*]+$", "", label.casefold())
+        groups[key].append(label)
+    # Alphabets have both cases of a letter as classes.
+    alike = [group for key, group in groups.items() if len(group) > 1 and len(key) > 1]
+    alike += [
+        group
+        for key, group in groups.items()
+        if len(group) > 1 and len(key) <= 1 and not _evenly_used(group, y)
+    ]
+    if not alike:
+        return []
+    pairs = listed((" and ".join(map(repr, group)) for group in alike), 5)
+    return [
+        f"The labels {pairs} were read as different classes, but may be one class typed in "
+        f"different ways. If so, correct them, or leave out the rare ones with {MIN_PER_CLASS}."
+    ]
+
+
+def _evenly_used(labels: list[str], y: np.ndarray) -> bool:
+    sizes = [np.count_nonzero(y == label) for label in labels]
+    return min(sizes) > max(1, max(sizes) / 20)

@@ -110,12 +110,12 @@ def load_coil20() -> Dataset:
     return _load_matrix("coil20", white=1)
 
 
-def load_lfw() -> Dataset:
+def load_lfw(color: bool = False) -> Dataset:
     faces, people = fetch(FILES["lfw"])
-    greys = (Image.fromarray(face).convert("L") for face in faces)
-    X = np.array([grey.resize((32, 32), Image.Resampling.BICUBIC) for grey in greys])
+    crops = (Image.fromarray(face).convert("RGB" if color else "L") for face in faces)
+    X = np.array([crop.resize((32, 32), Image.Resampling.BICUBIC) for crop in crops])
     note = "The paper's crop of LFW is not known, so accuracies on this one may differ from its."
-    return Dataset(X.reshape(-1, 1024) / 255, people, (32, 32), name="lfw", notes=(note,))
+    return Dataset(X.reshape(len(X), -1) / 255, people, X.shape[1:], name="lfw", notes=(note,))
 
 
 def load_mnist() -> Dataset:

@@ -3,10 +3,15 @@
 A reader raises DataError with the cause alone, and `load_dataset` puts the file's name before it.
 """
 
+import io
 import re
 import zipfile
 import zlib
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from elsr.datasets.dataset import DataError, Dataset
 from elsr.datasets.readers import table
@@ -15,8 +20,10 @@ from elsr.datasets.readers.image_file import is_image
 from elsr.datasets.readers.image_folder import read_image_folder
 from elsr.datasets.readers.matlab import read_matlab
 from elsr.datasets.readers.npz import read_npz
-from elsr.datasets.readers.options import Options, listed
+from elsr.datasets.readers.options import Options
 from elsr.datasets.readers.tree import File, files_in
+from elsr.datasets.readers.variables import from_variables
+from elsr.datasets.wording import listed
 
 _ADVICE = {
     (".xlsx", ".xls", ".ods"): "save the sheet as 'CSV UTF-8'",
@@ -43,6 +50,16 @@ def read_path(path: Path, options: Options) -> Dataset:
         raise DataError(
             f"it could not be read, and may be cut off or damaged ({cause})."
         ) from error
+
+
+def read_memory(source: Any, options: Options) -> Dataset:
+    if isinstance(source, pd.DataFrame):
+        text = source.to_csv(index=False).encode()
+        return table.read_table(File(PurePosixPath(), lambda: io.BytesIO(text)), options)
+    if not isinstance(source, tuple) or len(source) != 2:
+        raise DataError("give a name, a path, a DataFrame, or a tuple (X, y).")
+    X, y = np.asarray(source[0]), np.asarray(source[1])
+    return from_variables({"X": X, "y": y.astype(str) if y.dtype == object else y}, options)
 
 
 def _read_file(path: Path, options: Options) -> Dataset:

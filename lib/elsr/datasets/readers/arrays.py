@@ -11,7 +11,8 @@ from scipy.sparse import issparse
 
 from elsr.datasets.dataset import DataError, Dataset
 from elsr.datasets.readers import pixels
-from elsr.datasets.readers.options import FEATURES, LABELS, Options, dimensions, listed
+from elsr.datasets.readers.options import Options
+from elsr.datasets.wording import FEATURES, LABELS, dimensions, listed
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,11 @@ def _as_images(samples: ndarray, notes: list[str], column_major: bool) -> ndarra
         colour, scaling = pixels.to_unit_range(colour)
         notes += ["Colour images were turned to grey.", *scaling]
         grey = colour[..., :3] @ pixels.LUMA
-        return pixels.flattened_alpha(grey, colour[..., 3]) if colour.shape[3] == 4 else grey
+        return (
+            grey
+            if colour.shape[3] == 3
+            else pixels.without_alpha(np.stack([grey, colour[..., 3]], 3))[..., 0]
+        )
     if samples.ndim == 3 and max(samples.shape[1:]) <= 8 * min(samples.shape[1:]):
         return samples
     if samples.ndim > 2:

@@ -11,9 +11,9 @@ from elsr.datasets.dataset import DataError
 from elsr.datasets.readers.header import LABEL_NAMES
 from elsr.datasets.readers.labels import is_whole
 from elsr.datasets.readers.numbers import is_missing, readings
-from elsr.datasets.readers.options import FEATURES, LABELS, listed
 from elsr.datasets.readers.parts import split_name, words
 from elsr.datasets.readers.sheet import Sheet
+from elsr.datasets.wording import FEATURES, LABELS, listed
 
 _ID_WORDS = {"id", "ids", "uid", "uuid", "unnamed", "rownames", "rowid", "sampleid", "序号", "编号"}
 # These also name measurements, so they mark an ID only above whole numbers.

@@ -11,9 +11,10 @@ from numpy import ndarray
 from elsr.datasets.dataset import DataError, Dataset
 from elsr.datasets.readers import labels
 from elsr.datasets.readers.arrays import Part, assemble
-from elsr.datasets.readers.options import FEATURES, Options, listed
+from elsr.datasets.readers.options import Options
 from elsr.datasets.readers.parts import split_name, tested_part
 from elsr.datasets.readers.tree import File
+from elsr.datasets.wording import FEATURES, listed
 
 _TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 _NAME = re.compile(r"(.*?)[-_.]?(images|labels)(?:[-_.]idx\d?(?:[-_.]\w+)?|[-_.]ubyte)(?:\.gz)?")

@@ -1,9 +1,11 @@
-"""One image file, as an upright grey array."""
+"""One image file, as an upright array."""
 
+import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 from numpy import ndarray
@@ -47,31 +49,49 @@ def is_image(file: File) -> bool:
     if endings.intersection(ending.lower() for ending in file.path.suffixes):
         return False
     try:
-        return bool(stored_size(file))
+        return bool(stored_shape(file))
     except DataError:
         return False
 
 
-def stored_size(file: File) -> tuple[int, int]:
-    """Height and width, from the header alone."""
+def stored_shape(file: File) -> tuple[int, ...]:
+    """Height and width, and 3 if it is in colour, from the header alone."""
     with _opened(file) as image:
-        return image.height, image.width
+        in_colour = Image.getmodebase(image.mode) != "L"
+        if image.mode == "P":  # GIF keeps even grey images as a palette.
+            in_colour = np.ptp(np.reshape(image.getpalette() or [0] * 3, (-1, 3)), axis=1).any()
+        return (image.height, image.width, 3) if in_colour else (image.height, image.width)
 
 
-def read_image(file: File, shape: tuple[int, int] | None) -> tuple[ndarray, set[str]]:
-    """The pixels, from 0 to 1 if their type has a white, and notes on what was done to them."""
+def read_image(path: str | os.PathLike[str] | File, image_shape: tuple[int, ...] | None) -> ndarray:
+    """One image file, prepared as `load_dataset` prepares each image of a folder.
+
+    The result has ``image_shape``: ``(height, width)`` for grey, or ``(height, width, 3)`` for
+    colour. None gives grey at the file's own size. Pixels run from 0 to 1, unless the file holds
+    floats or 32-bit integers. A file that cannot be read raises `DataError`.
+    """
+    file = path if isinstance(path, File) else File.at(Path(path))
+    return decode(file, image_shape, color=len(image_shape or ()) == 3, notes=set())
+
+
+def decode(file: File, size: tuple[int, ...] | None, color: bool, notes: set[str]) -> ndarray:
     with _opened(file) as stored:
-        notes = set()
         if getattr(stored, "n_frames", 1) > 1 and stored.format != "MPO":
             notes.add("Only the first frame of an image with several was read.")
-        if Image.getmodebase(stored.mode) != "L" and stored.mode != "P":
-            notes.add("Colour images were turned to grey.")
-        if shape:  # JPEG can skip detail that resizing would lose.
-            stored.draft(None, (4 * max(shape), 4 * max(shape)))
-        grey = _grey(ImageOps.exif_transpose(stored))
-    if not np.isfinite(grey).all():
+        if size:  # JPEG can skip detail that resizing would lose.
+            stored.draft(None, (4 * max(size[:2]), 4 * max(size[:2])))
+        image = (_colour if color else _grey)(ImageOps.exif_transpose(stored))
+    if not np.isfinite(image).all():
         raise DataError(f"{file.path} holds NaN or infinity.")
-    return pixels.resized(grey, shape) if shape else grey, notes
+    return pixels.resized(image, size) if size else image
+
+
+def _colour(image: Image.Image) -> ndarray:
+    if Image.getmodebase(image.mode) == "L":
+        return np.dstack([_grey(image)] * 3)
+    if image.has_transparency_data:
+        return pixels.without_alpha(np.asarray(image.convert("RGBA")) / 255)
+    return np.asarray(image.convert("RGB")) / 255
 
 
 def _grey(image: Image.Image) -> ndarray:
@@ -82,8 +102,5 @@ def _grey(image: Image.Image) -> ndarray:
     if image.mode == "LAB":
         return np.asarray(image.getchannel("L")) / 255
     if image.has_transparency_data:
-        grey, alpha = (
-            np.asarray(band) / 255 for band in image.convert("RGBA").convert("LA").split()
-        )
-        return pixels.flattened_alpha(grey, alpha)
+        return pixels.without_alpha(np.asarray(image.convert("RGBA").convert("LA")) / 255)[..., 0]
     return np.asarray(image.convert("L")) / 255

@@ -9,10 +9,11 @@ import numpy as np
 
 from elsr.datasets.dataset import DataError, Dataset
 from elsr.datasets.readers import labels, pixels
-from elsr.datasets.readers.image_file import read_image, stored_size
-from elsr.datasets.readers.options import RESIZE, Options, counted, dimensions, listed
+from elsr.datasets.readers.image_file import decode, stored_shape
+from elsr.datasets.readers.options import Options
 from elsr.datasets.readers.parts import split_name, tested_part
 from elsr.datasets.readers.tree import File
+from elsr.datasets.wording import RESIZE, counted, dimensions, listed
 
 Folders = dict[File, tuple[str, ...]]  # The folders above each image, outermost first.
 
@@ -22,20 +23,22 @@ def read_image_folder(images: list[File], files: list[File], options: Options) -
     classes, is_test = _classes({file: file.path.parts[:-1] for file in images})
     if not classes:
         raise DataError("its images are not in subfolders; put each class in a folder of its own.")
-    sizes = {file: stored_size(file) for file in classes}
+    shapes = {file: stored_shape(file) for file in classes}
+    sizes = {file: shape[:2] for file, shape in shapes.items()}
+    in_colour = any(len(shape) == 3 for shape in shapes.values())
+    bands = (3,) if in_colour and options.color else ()
     # EXIF may yet swap a height and a width, so those are compared once more when decoded.
     if not options.resize and len({frozenset(size) for size in sizes.values()}) > 1:
         raise _mixed_sizes(sizes)
     largest = max(sizes, key=lambda file: prod(sizes[file]))
     options.allow_bytes(8 * prod(sizes[largest]), f"decoded, {largest.path}")
-    d = prod(options.resize or sizes[largest])
+    d = prod((options.resize or sizes[largest]) + bands)
     options.allow_values(len(classes) * d, f", or shrink the images with {RESIZE}")
 
     X, notes = np.empty((len(classes), d)), set()
     for row, file in zip(X, classes, strict=True):
-        image, changes = read_image(file, options.resize)
+        image = decode(file, options.resize, bool(bands), notes)
         row[:], sizes[file] = image.ravel(), (image.shape[0], image.shape[1])
-        notes |= changes
     if len(set(sizes.values())) > 1:
         raise _mixed_sizes(sizes)
     if X.min() < 0 or X.max() > 1:  # Images of floats or of 32-bit integers.
@@ -46,7 +49,12 @@ def read_image_folder(images: list[File], files: list[File], options: Options) -
     y = labels.from_text([_class_name(folder) for folder in classes.values()])
     test_part = np.array(is_test) if any(is_test) else None
     return Dataset(
-        X, y, sizes[largest], test_part, notes=(*_skipped(files, classes), *sorted(notes))
+        X,
+        y,
+        sizes[largest] + bands,
+        test_part,
+        files=tuple(str(f.path) for f in classes),
+        notes=(*_skipped(files, classes), *sorted(notes)),
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy import ndarray
 
 from elsr.datasets.dataset import DataError
-from elsr.datasets.readers.options import LABELS, dimensions
+from elsr.datasets.wording import LABELS, dimensions
 
 # Neither 007 nor 1E3 is the number it resembles; 7.0 and NumPy's 7.000e+00 are.
 _WHOLE = re.compile(r"[+-]?(0|[1-9]\d{0,14})([.,]0{1,2}|\.0{4,})?|[+-]?\d\.\d+[eE]\+0\d")

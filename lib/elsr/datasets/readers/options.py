@@ -1,32 +1,35 @@
-"""The loader's options, checked, and the wording that messages share."""
+"""The loader's options, checked. They may come as text, from a notebook or a command line."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from elsr.datasets import wording
 from elsr.datasets.dataset import DataError
 from elsr.paths import DEFAULT_MAX_GB
 
-FEATURES = "features= (--features)"
-LABELS = "labels= (--labels)"
-RESIZE = "resize= (--resize)"
-MAX_GB = "max_gb= (--max-gb)"
+_SWITCH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 @dataclass(frozen=True)
 class Options:
     features: str | None = None
     labels: str | None = None
-    resize: tuple[int, int] | None = None
+    resize: tuple[int, ...] | None = None
     max_gb: float = DEFAULT_MAX_GB
+    images: tuple[int, ...] | bool | None = None
+    transpose: bool = False
+    color: bool = False
+    encoding: str = "utf-8"
+    min_per_class: int = 0
+    doubts: list[str] = field(default_factory=list)  # Each one becomes a GuessWarning.
 
     def allow_bytes(self, size: float, what: str, advice: str = "") -> None:
         """Refuse ``what`` if its ``size`` is past the limit. Call this before allocating."""
         if size > self.max_gb * 1e9:
             raise DataError(
                 f"{what} would take {size / 1e9:.3g} GB, over the limit of {self.max_gb:g} GB; "
-                f"raise the limit with {MAX_GB}{advice}."
+                f"raise the limit with {wording.MAX_GB}{advice}."
             )
 
     def allow_values(self, count: float, advice: str = "") -> None:
@@ -34,34 +37,56 @@ class Options:
         self.allow_bytes(8 * count, "the samples", advice)
 
 
-def checked_options(features: Any, labels: Any, resize: Any, max_gb: Any) -> Options:
-    """Options from values that may have come, as text or as numbers, from a command line."""
-    shape = None
-    if resize is not None:
-        sides = re.fullmatch(r"([1-9]\d*)(?:\s*[x×]\s*([1-9]\d*))?", str(resize).strip().lower())
-        if not sides:
-            raise DataError(f"{RESIZE} takes a side or HxW, such as 32 or 48x32; got {resize!r}.")
-        shape = int(sides[1]), int(sides[2] or sides[1])
-    try:
-        limit = float(max_gb)
-    except (TypeError, ValueError):
-        limit = 0
-    if not limit > 0:
-        raise DataError(f"{MAX_GB} takes a number above zero; got {max_gb!r}.")
-    features, labels = (None if name is None else str(name) for name in (features, labels))
-    return Options(features, labels, shape, limit)
+def checked_options(**given: Any) -> Options:
+    size = "a side or HxW, such as 32 or 48x32"
+    rules = {
+        "features": (_names, ""),
+        "labels": (_names, ""),
+        "resize": (_size, size),
+        "max_gb": (lambda value: _positive(float(value)), "a number above zero"),
+        "images": (_images, f"true, false, or {size}"),
+        "transpose": (_switch, "true or false"),
+        "color": (_switch, "true or false"),
+        "encoding": (_encoding, "the name of a text encoding, such as cp1252"),
+        "min_per_class": (lambda value: _positive(int(str(value))), "a whole number above zero"),
+    }
+    checked: dict[str, Any] = {}
+    for name, (convert, wanted) in rules.items():
+        if (value := given[name]) is not None and str(value) != "":
+            try:
+                checked[name] = convert(value)  # type: ignore[operator]
+            except (TypeError, ValueError, LookupError):
+                option = getattr(wording, name.upper())
+                raise DataError(f"{option} takes {wanted}; got {value!r}.") from None
+    return Options(**checked)
 
 
-def listed(items: Iterable[object], most: int = 8) -> str:
-    """The first few items, and how many more there are."""
-    texts = [str(item) for item in items]
-    rest = f" and {len(texts) - most} more" if len(texts) > most else ""
-    return ", ".join(texts[:most]) + rest
+def _names(value: Any) -> str:
+    return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def _size(value: Any) -> tuple[int, ...]:
+    sides = [_positive(int(side)) for side in re.split("[x×,]", _names(value).lower())]
+    height, width = sides * 2 if len(sides) == 1 else sides
+    return height, width
 
 
-def dimensions(shape: Iterable[int]) -> str:
-    return "×".join(map(str, shape))
+def _images(value: Any) -> tuple[int, ...] | bool:
+    if re.fullmatch(r"\d+[x×,]\d+[x×,]3", text := _names(value).strip().lower()):
+        return *_size(text[:-2]), 3
+    return _SWITCH[text] if text in _SWITCH else _size(text)
+
+
+def _switch(value: Any) -> bool:
+    return _SWITCH[str(value).strip().lower()]
+
+
+def _encoding(name: str) -> str:
+    str.encode("", name)
+    return name
+
+
+def _positive(number: Any) -> Any:
+    if not number > 0:
+        raise ValueError
+    return number

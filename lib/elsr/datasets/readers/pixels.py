@@ -75,16 +75,20 @@ def to_unit_range(X: ndarray) -> tuple[ndarray, tuple[str, ...]]:
     return np.subtract(X, low, dtype=dtype) / (high - low or 1), (note,)
 
 
-def resized(image: ndarray, shape: tuple[int, int]) -> ndarray:
+def resized(image: ndarray, shape: tuple[int, ...]) -> ndarray:
     """Bicubic resampling, in floats so that no depth is lost, within the image's own range."""
-    if image.shape == shape:
+    if image.shape[:2] == shape[:2]:
         return image
+    if image.ndim == 3:
+        return np.dstack([resized(band, shape) for band in np.moveaxis(image, 2, 0)])
     picture = Image.fromarray(image.astype(np.float32))
-    result = np.asarray(picture.resize(shape[::-1], Image.Resampling.BICUBIC), dtype=float)
+    result = np.asarray(picture.resize((shape[1], shape[0]), Image.Resampling.BICUBIC), dtype=float)
     return np.clip(result, image.min(), image.max())
 
 
-def flattened_alpha(grey: ndarray, alpha: ndarray) -> ndarray:
-    """Transparent images, in [0, 1], laid on white, or on black where their content is light."""
-    lightness, cover = (np.sum(x, axis=(-2, -1), keepdims=True) for x in (grey * alpha, alpha))
-    return grey * alpha + (lightness <= 0.75 * cover) * (1 - alpha)
+def without_alpha(images: ndarray) -> ndarray:
+    """Images whose last band is opacity, laid on white, or on black if their content is light."""
+    shown, alpha = images[..., :-1] * images[..., -1:], images[..., -1:]
+    grey = shown if shown.shape[-1] == 1 else shown @ LUMA[:, None]
+    lightness, cover = (np.sum(x, axis=(-3, -2), keepdims=True) for x in (grey, alpha))
+    return shown + (lightness <= 0.75 * cover) * (1 - alpha)

@@ -11,8 +11,9 @@ from typing import TypeVar
 from elsr.datasets.dataset import DataError
 from elsr.datasets.readers.header import Cells, locate
 from elsr.datasets.readers.numbers import is_number, is_word
-from elsr.datasets.readers.options import Options, counted, listed
+from elsr.datasets.readers.options import Options
 from elsr.datasets.readers.tree import File
+from elsr.datasets.wording import counted, listed
 
 Row = tuple[int, Cells]  # A line's number, and its cells.
 Item = TypeVar("Item")
@@ -29,7 +30,7 @@ class Sheet:
     """
 
     def __init__(self, file: File, options: Options) -> None:
-        self._file = file
+        self._file, self._encoding = file, options.encoding
         _check_size(file, options)
         self.separator = _separator(_first(self.lines(), len))
         top = _first(self._records(), lambda row: len(row[1]))
@@ -52,7 +53,8 @@ class Sheet:
         self.numeric = _numeric_columns(self.head)
 
     def lines(self) -> Iterator[str]:
-        with self._file.open() as raw, io.TextIOWrapper(raw, "utf-8-sig", newline="") as text:
+        with self._file.open() as raw, io.TextIOWrapper(raw, self._encoding, newline="") as text:
+            yield text.readline().removeprefix("\ufeff")
             yield from text
 
     def rows(self) -> Iterator[Row]:

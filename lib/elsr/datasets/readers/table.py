@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from math import isqrt
 
 import numpy as np
@@ -12,10 +13,11 @@ from elsr.datasets.dataset import DataError, Dataset
 from elsr.datasets.readers import columns, labels
 from elsr.datasets.readers.arrays import from_samples
 from elsr.datasets.readers.numbers import decimal_marks, is_missing, is_number, readings
-from elsr.datasets.readers.options import FEATURES, Options, listed
+from elsr.datasets.readers.options import Options
 from elsr.datasets.readers.parts import split_name, tested_part
 from elsr.datasets.readers.sheet import Sheet
 from elsr.datasets.readers.tree import File
+from elsr.datasets.wording import FEATURES, listed
 
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".data", ".dat")
 _ID = "an index or ID"
@@ -59,7 +61,8 @@ def _read(sheet: Sheet, options: Options) -> Dataset:
     side = isqrt(len(used))
     if side > 1 and side**2 == len(used) and all(_is_pixel(sheet.names[i]) for i in used):
         X = X.reshape(-1, side, side)
-    return from_samples(X, y, is_test, notes)
+    names = tuple(sheet.names[i] for i in used) if sheet.has_header else None
+    return replace(from_samples(X, y, is_test, notes), feature_names=names)
 
 
 def _title(sheet: Sheet, index: int) -> str:

@@ -11,8 +11,9 @@ from scipy.sparse import issparse
 from elsr.datasets.dataset import DataError, Dataset
 from elsr.datasets.readers import labels
 from elsr.datasets.readers.arrays import Part, assemble
-from elsr.datasets.readers.options import FEATURES, LABELS, Options, dimensions, listed
+from elsr.datasets.readers.options import Options
 from elsr.datasets.readers.parts import split_name, tested_part
+from elsr.datasets.wording import FEATURES, LABELS, dimensions, listed
 
 FEATURE_NAMES = ("x", "fea", "features", "data", "dat", "images", "imgs", "samples", "inputs")
 LABEL_NAMES = ("y", "gnd", "labels", "label", "targets", "target", "classes", "class", "gt")

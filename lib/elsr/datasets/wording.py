@@ -1,0 +1,43 @@
+"""The wording that the loader's notes, warnings and errors share."""
+
+from collections.abc import Iterable
+
+FEATURES = "features= (--features)"
+LABELS = "labels= (--labels)"
+RESIZE = "resize= (--resize)"
+MAX_GB = "max_gb= (--max-gb)"
+IMAGES = "images= (--images)"
+TRANSPOSE = "transpose= (--transpose)"
+COLOR = "color= (--color)"
+ENCODING = "encoding= (--encoding)"
+MIN_PER_CLASS = "min_per_class= (--min-per-class)"
+
+
+def setting(option: str, value: object) -> str:
+    """An option with its value, as it is written in Python and on the command line."""
+    flag = "--" + option.replace("_", "-")
+    if isinstance(value, str):
+        plain = value.replace(":", "").replace("_", "").replace(",", "").isalnum()
+        return f'{option}="{value}" ({flag} {value if plain else repr(value)})'
+    return f"{option}={value} ({flag}{'' if value is True else f' {value}'.lower()})"
+
+
+def listed(items: Iterable[object], most: int = 8) -> str:
+    """The first few items, and how many more there are."""
+    texts = [str(item) for item in items]
+    rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + rest
+
+
+def counted(count: int, noun: str) -> str:
+    plural = "es" if noun.endswith("s") else "s"
+    return f"{count:,} {noun}{'' if count == 1 else plural}"
+
+
+def dimensions(shape: Iterable[int]) -> str:
+    return "×".join(map(str, shape))
+
+
+def printable(text: str) -> str:
+    """One line, in which a file's control characters cannot act on a terminal."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
