@@ -18,6 +18,7 @@ _MODULES = {
     "run_study": "study.runner",
     "OneVsAllLogistic": "models.logistic",
     "LRSReLSR": "models.lrsr_elsr",
+    "ProjectionClassifier": "models.projection",
     "AutoLSR": "models.auto",
     "LSR": "models.baselines.lsr",
     "DLSR": "models.baselines.dlsr",
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
     from elsr.models.baselines.sn_tsl import SNTSL as SNTSL
     from elsr.models.logistic import OneVsAllLogistic as OneVsAllLogistic
     from elsr.models.lrsr_elsr import LRSReLSR as LRSReLSR
+    from elsr.models.projection import ProjectionClassifier as ProjectionClassifier
     from elsr.study.runner import run_study as run_study
 else:
     __all__ = list(_MODULES)

@@ -19,7 +19,7 @@ def unit_rows(X: ndarray) -> ndarray:
 def nearest(queries: ndarray, references: ndarray) -> ndarray:
     """The index of each query's nearest reference, a block of queries at a time."""
     # ‖q − r‖² is least where q·r − ½‖r‖² is greatest; an extra column makes that one product.
-    queries = np.column_stack([queries, np.ones(len(queries))])
+    queries = np.column_stack([queries, np.ones(len(queries), references.dtype)])
     references = np.vstack([references.T, -0.5 * row_norms(references) ** 2])
     step = max(16, _DISTANCES_AT_ONCE // references.shape[1])
     blocks = (queries[start : start + step] for start in range(0, len(queries), step))

@@ -1,7 +1,7 @@
 """Let fits to the same samples share one factorisation, which is most of a short fit's cost."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from time import thread_time
@@ -19,11 +19,14 @@ class SharedFactorisations:
 
     made: list[tuple[ndarray, Eigenbasis, float]] = field(default_factory=list)
     seconds_saved: float = 0.0
+    # The positions in ``made`` of those that were reused.
+    reused: set[int] = field(default_factory=set)
 
     def of(self, X: ndarray) -> Eigenbasis:
-        for known, basis, seconds in self.made:
-            if np.array_equal(known, X):
+        for position, (known, basis, seconds) in enumerate(self.made):
+            if known is X or np.array_equal(known, X):
                 self.seconds_saved += seconds
+                self.reused.add(position)
                 return basis
         start = thread_time()
         basis = ridge.eigenbasis(X)
@@ -51,3 +54,8 @@ def eigenbasis(X: ndarray, overwrite: bool = False) -> Eigenbasis:
     """As `elsr.core.ridge.eigenbasis`, but reused inside a `shared_factorisations` block."""
     shared = _shared.get()
     return shared.of(X) if shared else ridge.eigenbasis(X, overwrite)
+
+
+def sharing() -> AbstractContextManager[SharedFactorisations]:
+    """A `shared_factorisations` block that continues the one around it, if there is one."""
+    return shared_factorisations(_shared.get())

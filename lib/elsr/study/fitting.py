@@ -2,15 +2,19 @@
 
 import threading
 import warnings
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cache, lru_cache
 from typing import Any
+from warnings import WarningMessage
 
 import numpy as np
 from numpy import ndarray
 from threadpoolctl import ThreadpoolController
 
 from elsr.core.neighbours import unit_rows
+from elsr.models import batch
 from elsr.models.factorisations import SharedFactorisations, shared_factorisations
 from elsr.models.projection import ProjectionClassifier
 from elsr.study import corruption
@@ -55,9 +59,24 @@ def _spoil(
     return X, y, X_test
 
 
-def _accuracy(model: Any, X: ndarray, y: ndarray) -> float:
-    predicted = np.reshape(model.predict(X), y.shape)
-    return round(float(np.mean(predicted == y)), 6)
+def _share_right(predicted: Any, y: ndarray) -> float:
+    return round(float(np.mean(np.reshape(predicted, y.shape) == y)), 6)
+
+
+def _names(caught: list[WarningMessage]) -> str:
+    return " ".join(sorted({warning.category.__name__ for warning in caught}))
+
+
+def _stopwatch(shared: SharedFactorisations) -> Callable[[], float]:
+    """Processor time from now on, plus the cost of making each earlier factorisation used."""
+    shared.reused.clear()
+    costs, start = [seconds for *_, seconds in shared.made], processor_seconds()
+
+    def elapsed() -> float:
+        borrowed = sum(cost for position, cost in enumerate(costs) if position in shared.reused)
+        return processor_seconds() - start + borrowed
+
+    return elapsed
 
 
 def _zero_flags(model: Any) -> dict[str, bool]:
@@ -69,7 +88,10 @@ def _zero_flags(model: Any) -> dict[str, bool]:
 def run_job(
     job: Job, X: ndarray, y: ndarray, is_test: ndarray | None, shape: Any, seed: int
 ) -> list[dict[str, Any]]:
-    """A row of results for each of the job's settings. A fit that raises is a row too."""
+    """One row of results per setting. A fit that raises is a row too.
+
+    The regression family fits its settings as a batch, whose time is shared evenly among them.
+    """
     trial, method = job.trial, job.method
     rows = rows_of(y, is_test, trial.per_class, trial.repeat, seed)
     X, y_test = np.asarray(X), y[rows.test]
@@ -80,36 +102,64 @@ def run_job(
     lend = np.asarray if isinstance(method.estimator, ProjectionClassifier) else np.copy
     shared = _factorisations(trial, seed, threading.get_ident())
 
+    def in_one_batch(settings: list[Setting]) -> list[dict[str, Any]]:
+        outcomes: list[dict[str, Any]] = [{"status": "ok"} for _ in settings]
+        warned: list[list[WarningMessage]] = [[] for _ in settings]
+        if job.validate:
+            models = [method.build(setting, trial.repeat) for setting in settings]
+            warned = batch.fit_together(models, X[rows.fit], y[rows.fit])
+            labels = batch.predict_together(models, X[rows.validation])
+            for outcome, predicted in zip(outcomes, labels, strict=True):
+                outcome["validation_accuracy"] = _share_right(predicted, y[rows.validation])
+        models = [method.build(setting, trial.repeat) for setting in settings]
+        elapsed = _stopwatch(shared)
+        caught = batch.fit_together(models, X, y)
+        seconds = round(elapsed() / len(models), 4)
+        labels = batch.predict_together(models, X_test)
+        for i, outcome in enumerate(outcomes):
+            outcome |= {"seconds": seconds, "message": _names(warned[i] + caught[i])}
+            outcome |= {"test_accuracy": _share_right(labels[i], y_test)} | describe(models[i])
+        return outcomes
+
+    def describe(model: Any) -> dict[str, Any]:
+        return _zero_flags(model) | (geometry(model, X_test, y_test) if job.geometry else {})
+
     def measure(setting: Setting) -> dict[str, Any]:
         figures: dict[str, Any] = {}
         if job.validate:
             model = method.build(setting, trial.repeat)
             model.fit(X[rows.fit], y[rows.fit])
-            figures["validation_accuracy"] = _accuracy(
-                model, X[rows.validation], y[rows.validation]
-            )
+            predicted = model.predict(X[rows.validation])
+            figures["validation_accuracy"] = _share_right(predicted, y[rows.validation])
         model = method.build(setting, trial.repeat)
-        # A borrowed factorisation is charged in full, as it would be to a lone fit.
-        start = processor_seconds() + shared.seconds_saved
+        elapsed = _stopwatch(shared)
         model.fit(lend(X), lend(y))
-        figures["seconds"] = round(processor_seconds() + shared.seconds_saved - start, 4)
-        figures["test_accuracy"] = _accuracy(model, lend(X_test), y_test)
-        if job.geometry:
-            figures |= geometry(model, X_test, y_test)
-        return figures | _zero_flags(model)
+        figures["seconds"] = round(elapsed(), 4)
+        figures["test_accuracy"] = _share_right(model.predict(lend(X_test)), y_test)
+        return figures | describe(model)
 
-    results = []
+    def alone(setting: Setting) -> dict[str, Any]:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            try:
+                return measure(setting) | {"status": "ok", "message": _names(caught)}
+            except Exception as error:
+                message = " ".join(f"{type(error).__name__}: {error}".split())[:300]
+                return {"status": "failed", "message": message}
+
+    def together(settings: list[Setting]) -> list[dict[str, Any]]:
+        # If a batch raises, lone fits find the setting at fault, so that only its row fails.
+        if batch.can_fit_together(method.estimator):
+            with suppress(Exception):
+                return in_one_batch(settings)
+        return [alone(setting) for setting in settings]
+
+    size = batch.most_at_once(len(np.unique(y)), *X.shape)
+    parts = [job.settings[start : start + size] for start in range(0, len(job.settings), size)]
     one_thread = _thread_pools(type(method.estimator).__module__).limit(limits=1)
     with one_thread, shared_factorisations(shared):
-        for setting in job.settings:
-            with warnings.catch_warnings(record=True) as caught:
-                warnings.simplefilter("always")
-                try:
-                    outcome = measure(setting) | {"status": "ok"}
-                    outcome["message"] = " ".join(sorted({w.category.__name__ for w in caught}))
-                except Exception as error:
-                    message = " ".join(f"{type(error).__name__}: {error}".split())[:300]
-                    outcome = {"status": "failed", "message": message}
-            key = {"method": method.name, "setting": as_json(setting)}
-            results.append(asdict(trial) | key | outcome)
-    return results
+        outcomes = [outcome for part in parts for outcome in together(part)]
+    return [
+        asdict(trial) | {"method": method.name, "setting": as_json(setting)} | outcome
+        for setting, outcome in zip(job.settings, outcomes, strict=True)
+    ]
