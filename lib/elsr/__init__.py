@@ -30,6 +30,12 @@ _MODULES = {
     "SALPL": "models.baselines.salpl",
     "CDPL": "models.baselines.cdpl",
     "LISStLSR": "models.baselines.lis_stlsr",
+    "NegativeDragging": "models.baselines.negative_dragging",
+    "LowRankDragging": "models.baselines.low_rank_dragging",
+    "RLPR": "models.baselines.rlpr",
+    "RLSL": "models.baselines.rlsl",
+    "DLSSL": "models.baselines.dlssl",
+    "DLRR": "models.baselines.dlrr",
 }
 
 if TYPE_CHECKING:
@@ -38,13 +44,19 @@ if TYPE_CHECKING:
     from elsr.datasets import load_dataset as load_dataset
     from elsr.models.auto import AutoLSR as AutoLSR
     from elsr.models.baselines.cdpl import CDPL as CDPL
+    from elsr.models.baselines.dlrr import DLRR as DLRR
     from elsr.models.baselines.dlsr import DLSR as DLSR
+    from elsr.models.baselines.dlssl import DLSSL as DLSSL
     from elsr.models.baselines.fdlsr import FDLSR as FDLSR
     from elsr.models.baselines.ics_dlsr import ICSDLSR as ICSDLSR
     from elsr.models.baselines.lis_stlsr import LISStLSR as LISStLSR
+    from elsr.models.baselines.low_rank_dragging import LowRankDragging as LowRankDragging
     from elsr.models.baselines.lrdlsr import LRDLSR as LRDLSR
     from elsr.models.baselines.lsr import LSR as LSR
+    from elsr.models.baselines.negative_dragging import NegativeDragging as NegativeDragging
     from elsr.models.baselines.relsr import ReLSR as ReLSR
+    from elsr.models.baselines.rlpr import RLPR as RLPR
+    from elsr.models.baselines.rlsl import RLSL as RLSL
     from elsr.models.baselines.salpl import SALPL as SALPL
     from elsr.models.baselines.sn_tsl import SNTSL as SNTSL
     from elsr.models.logistic import OneVsAllLogistic as OneVsAllLogistic

@@ -23,6 +23,8 @@ RIDGE = {
     **dict.fromkeys(["LRSReLSR", "LRSReLSR-certified", "SALPL", "LISStLSR"], "lambda1"),
     "ICSDLSR": "lambda_r",
     "CDPL": "eta",
+    **dict.fromkeys(["NegativeDragging", "LowRankDragging", "RLPR", "DLSSL", "DLRR"], "lam"),
+    "RLSL": "beta",
 }
 
 # A division by zero or an overflow is a fault even where the labels come out right.
@@ -131,9 +133,9 @@ def test_one_sample_a_class(model):
 @pytest.mark.parametrize("name", CLASSIFIERS)
 def test_blank_pixel_with_no_regularisation(name):
     model = build(name)
-    # SN-TSL refuses 0, at which its objective has no minimum.
+    # SN-TSL and RLSL refuse 0, at which their objectives need not have a minimum.
     if name in RIDGE:
-        model.set_params(**{RIDGE[name]: 1e-12 if name == "SNTSL" else 0})
+        model.set_params(**{RIDGE[name]: 1e-12 if name in ("SNTSL", "RLSL") else 0})
     samples, labels = images(sizes=(20, 20, 20))
     samples[:, -1] = 0
     assert_array_equal(model.fit(samples, labels).predict(X_new), y_new)

@@ -1,0 +1,88 @@
+"""Least squares regression with targets that are dragged towards each other."""
+
+import numpy as np
+from numpy import ndarray
+
+from elsr.models import checks
+from elsr.models.baselines.shared import alternate
+from elsr.models.projection import ProjectionClassifier
+
+
+def drag_inwards(S: ndarray, y: ndarray) -> ndarray:
+    """The nearest matrix to S with true-class entries ≤ 1 and all others ≥ 0."""
+    true = (y, np.arange(len(y)))
+    T = np.maximum(S, 0)
+    T[true] = np.minimum(S[true], 1)
+    return T
+
+
+class NegativeDragging(ProjectionClassifier):
+    """Negative-dragging-style regression, which narrows the margins to suit noisy data.
+
+    It lowers ‖WX + b1ᵀ − Y + S±∘M‖² + λ‖W‖² over W, b and M ≥ 0, where S± = 2Y − 1. This is `DLSR`
+    with the targets moved the other way. The minimum is the useless W = 0, so the fit must stop
+    early, and the number of iterations is a hyperparameter. Its largest matrices are the data and
+    a square matrix of side min(n_samples, n_features); it sets no limit on size.
+
+    Evidence: rebuilt from a one-sentence description, so its accuracy says little about the
+    published method.
+
+    Parameters
+    ----------
+    lam : float, default=0.01
+        The ridge penalty λ, 0 or more.
+    max_iter : int, default=5
+        The most iterations to run. One is ridge regression with a bias, and each further one
+        narrows the margins.
+    unit_norm : bool, default=True
+        Whether to scale each sample to length 1 first.
+    rule : {"nn", "argmax"}, default="nn"
+        Classify by the nearest training sample in the space of scores, or by the largest score.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The class labels.
+    coef_ : ndarray of shape (n_classes, n_features)
+        The projection from a sample to its scores.
+    intercept_ : ndarray of shape (n_classes,)
+        The bias b.
+    n_iter_ : int
+        The number of iterations that were run.
+
+    References
+    ----------
+    Peng et al., as described in the introduction of Wu, Li and Zhao (2023), Journal of Zhengzhou
+    University (Engineering Science) 44(6), 25-32.
+
+    Examples
+    --------
+    >>> X = [[9, 1, 0], [8, 0, 1], [1, 9, 0], [0, 8, 1], [1, 0, 9], [0, 1, 8]]
+    >>> model = NegativeDragging().fit(X, ["a", "a", "b", "b", "c", "c"])
+    >>> model.predict([[7, 1, 1], [1, 1, 7]]).tolist()
+    ['a', 'c']
+    """
+
+    evidence = "rebuilt"
+    _penalties = "lam or max_iter"
+
+    def __init__(
+        self,
+        lam: float = 0.01,
+        *,
+        max_iter: int = 5,
+        unit_norm: bool = True,
+        rule: str = "nn",
+    ) -> None:
+        self.lam = lam
+        self.max_iter = max_iter
+        self.unit_norm = unit_norm
+        self.rule = rule
+
+    def _check_settings(self) -> None:
+        checks.at_least(0, lam=self.lam)
+        checks.counting(max_iter=self.max_iter)
+
+    def _solve(self, X: ndarray, y: ndarray) -> ndarray:
+        W, self.intercept_, self.n_iter_ = alternate(X, y, self.lam, drag_inwards, self.max_iter)
+        return W
