@@ -38,7 +38,9 @@ notebooks: .venv/installed-dev
 	    $(ONE_THREAD) $(BIN)/python -m nbconvert --execute --inplace $${script%.py}.ipynb \
 	        --coalesce-streams --ClearMetadataPreprocessor.enabled=True \
 	        --ClearMetadataPreprocessor.clear_notebook_metadata=False \
-	        --ClearMetadataPreprocessor.preserve_cell_metadata_mask=tags; \
+	        --ClearMetadataPreprocessor.preserve_cell_metadata_mask=tags \
+	        --ClearMetadataPreprocessor.preserve_cell_metadata_mask=lines_to_next_cell \
+	        --ClearMetadataPreprocessor.preserve_cell_metadata_mask=lines_to_end_of_cell_marker; \
 	done
 
 # A stamp stands only while its install is whole. Without one, .venv is made again from nothing,

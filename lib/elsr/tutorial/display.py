@@ -85,18 +85,18 @@ def show_claims(claims: Sequence[Claim]) -> None:
     show_table(table, index=False, claims=rows)
 
 
+def describe_reading(dataset: Dataset) -> str:
+    """Each guess that the loader was unsure of, and then how it read the data, in Markdown."""
+    warnings = [f"**Warning.** {as_text(warning)}" for warning in dataset.warnings]
+    account = as_text(" ".join(dataset.reading))
+    return "\n\n".join(
+        [*warnings, f"**The data: {as_text(dataset.name or 'unnamed')}.** {account}"]
+    )
+
+
 def show_reading(dataset: Dataset) -> None:
     """Show how the data were read, and each guess that the loader was unsure of."""
-    (n, d), c = dataset.X.shape, len(np.unique(dataset.y))
-    size = " × ".join(map(str, dataset.image_shape or ()))
-    lines = [
-        f"**How {as_text(dataset.name or 'the data')} was read.** {n:,} samples in {c:,} classes, "
-        f"with {d:,} features each" + (f" (images of {size})." if size else "."),
-        "\n".join(f"- {as_text(note)}" for note in dataset.notes),
-        *(f"**Warning.** {as_text(doubt)}" for doubt in getattr(dataset, "warnings", ())),
-    ]
-    text = "\n\n".join(filter(None, lines))
-    _markdown(text, reading=text)
+    _markdown(describe_reading(dataset))
 
 
 @contextmanager
