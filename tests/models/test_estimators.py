@@ -15,6 +15,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import elsr
 
 CLASSIFIERS = {name: (name, {}) for name in elsr.__all__ if name[0].isupper()}
+del CLASSIFIERS["ProjectionClassifier"]  # a base class, with no solver of its own
 CLASSIFIERS["LRSReLSR-certified"] = ("LRSReLSR", {"solver": "certified"})
 # Each one's ridge penalty. AutoLSR chooses its own.
 RIDGE = {
