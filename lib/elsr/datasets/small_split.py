@@ -7,12 +7,10 @@ import numpy as np
 from numpy import ndarray
 
 from elsr.datasets import Dataset
-from elsr.datasets.splits import largest_per_class, split, subsample
+from elsr.datasets.budget import Budget
+from elsr.datasets.splits import largest_per_class, split
 
-_MOST_CLASSES = 100
-_MOST_TRAINING_SAMPLES = 1000
-_MOST_TARGET_ENTRIES = 15_000
-_MOST_TEST_SAMPLES = 5000
+_BUDGET = Budget(target_entries=15_000)
 
 
 @dataclass(frozen=True)
@@ -29,14 +27,14 @@ class Split:
 def small_split(dataset: Dataset, per_class: int, seed: int | Sequence[int]) -> Split:
     """``per_class`` training samples a class, or as many as keep a thousand rounds quick."""
     classes = np.unique(dataset.y)
-    rows = np.flatnonzero(np.isin(dataset.y, classes[:_MOST_CLASSES]))
+    rows = _BUDGET.of_classes(dataset.y)
     y, is_test = dataset.y[rows], None if dataset.is_test is None else dataset.is_test[rows]
-    c = min(len(classes), _MOST_CLASSES)
-    quick = max(2, min(_MOST_TRAINING_SAMPLES // c, _MOST_TARGET_ENTRIES // c**2))
+    c = min(len(classes), _BUDGET.classes)
+    quick = max(2, _BUDGET.per_class(c))
     spare = largest_per_class(y, is_test)
     taken = min(per_class, quick, spare)
     train, test = split(y, taken, seed, is_test)
-    train, test = rows[train], rows[test[subsample(y[test], _MOST_TEST_SAMPLES, seed)]]
+    train, test = rows[train], _BUDGET.sample(dataset.y, seed, rows[test])
     which = f"the first {c} of {len(classes):,}" if c < len(classes) else f"the {c}"
     description = (
         f"We train on {taken} from each of {which} classes, {len(train):,} samples in all, "

@@ -9,11 +9,10 @@ from sklearn.preprocessing import StandardScaler
 from elsr.core.logistic import with_ones
 from elsr.core.prox import one_hot
 from elsr.datasets import Dataset
-from elsr.datasets.splits import subsample
+from elsr.datasets.budget import Budget
 from elsr.tutorial import blog
 from elsr.tutorial.display import as_text
 
-_MOST_ROWS = 5000
 _MOST_ENTRIES = 8_000_000
 _PRODUCTS_IN_A_BLOG_STEP = 5000 * 400 * 10
 
@@ -69,7 +68,7 @@ def _as_number(text: str) -> float:
 def prepare(dataset: Dataset, seed: int) -> Exercise:
     """At most about 5,000 of the samples, with features that are not pixels standardised."""
     total, d = dataset.X.shape
-    rows = subsample(dataset.y, min(_MOST_ROWS, _MOST_ENTRIES // d), seed)
+    rows = Budget(min(Budget.rows, _MOST_ENTRIES // d)).sample(dataset.y, seed)
     X, y = np.asarray(dataset.X[rows], dtype=float), dataset.y[rows]
     classes, indices = np.unique(y, return_inverse=True)
     if len(classes) < 2:

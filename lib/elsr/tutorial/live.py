@@ -9,27 +9,27 @@ from numpy import ndarray
 
 from elsr.core.neighbours import unit_rows
 from elsr.datasets import NAMES, Dataset, load_for_comparison
-from elsr.datasets.splits import largest_per_class, subsample
+from elsr.datasets.budget import Budget
+from elsr.datasets.splits import largest_per_class
 from elsr.study.experiments import EXPERIMENTS
 from elsr.study.plan import Plan, make_plan
 from elsr.study.settings import as_json, parse_grid
 from elsr.study.tables import validated
 from elsr.study.trials import rows_of
 
-_MOST_ROWS = 5000
-_MOST_TRAINING_ROWS = 1000
+_BUDGET = Budget()
 
 
 def cut_down(dataset: Dataset, per_class: int, seed: int) -> tuple[Dataset, int]:
     """A part of the data, and a training size, on which a study takes seconds."""
-    if len(dataset.y) > _MOST_ROWS:
-        rows = subsample(dataset.y, _MOST_ROWS, seed)
+    if len(dataset.y) > _BUDGET.rows:
+        rows = _BUDGET.sample(dataset.y, seed)
         # A rare class keeps enough rows to fit, validate and test.
         rare = [np.flatnonzero(dataset.y == label)[:3] for label in np.unique(dataset.y)]
         rows = np.union1d(rows, np.concatenate(rare))
         X, y, name = dataset.X[rows], dataset.y[rows], f"a sample of {dataset.name}"
         dataset = replace(dataset, X=X, y=y, is_test=None, name=name)
-    affordable = _MOST_TRAINING_ROWS // len(np.unique(dataset.y))
+    affordable = _BUDGET.per_class(len(np.unique(dataset.y)))
     most = largest_per_class(dataset.y, dataset.is_test)
     leaving_a_third = most if dataset.is_test is not None else 2 * (most + 1) // 3
     return dataset, max(2, min(per_class, affordable, leaving_a_third))

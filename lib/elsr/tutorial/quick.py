@@ -12,7 +12,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import Normalizer, StandardScaler
 
 from elsr.datasets import Dataset
-from elsr.datasets.splits import hold_out, largest_per_class, split, subsample
+from elsr.datasets.budget import Budget
+from elsr.datasets.splits import hold_out, largest_per_class, split
 from elsr.study.methods import BUILT_IN
 from elsr.study.settings import Setting
 
@@ -20,9 +21,7 @@ Methods = dict[str, tuple[Any, list[Setting]]]
 
 _SCALE_THEMSELVES = ("AutoLSR", "TransformedSVC")
 _OTHERS = ("SVC", "LRSReLSR", "LSR", "OneVsAllLogistic", "KNeighborsClassifier")
-_MOST_CLASSES = 100
-_MOST_TRAINING_ROWS = 500
-_MOST_TARGET_ENTRIES = 6000
+_BUDGET = Budget(training_rows=500, target_entries=6000)
 _TEST_ROWS = 300
 _FINAL_ROWS = 1000
 _USUAL_FEATURES = 2000
@@ -61,16 +60,15 @@ def quick_plan(dataset: Dataset, per_class: int, seed: int) -> QuickPlan:
     """Up to three training sizes, the largest ``per_class`` if the classes and the time allow."""
     if per_class < 2:
         raise ValueError(f"per_class must be 2 or more, to fit and to validate; got {per_class}.")
-    classes, counts = np.unique(dataset.y, return_counts=True)
-    largest = classes[np.argsort(-counts, kind="stable")[:_MOST_CLASSES]]
-    pool, train, test, how = _set_aside(dataset, np.flatnonzero(np.isin(dataset.y, largest)), seed)
-    c, share = len(largest), min(1, _USUAL_FEATURES / dataset.X.shape[1])
+    classes = np.unique(dataset.y)
+    pool, train, test, how = _set_aside(dataset, _BUDGET.of_classes(dataset.y, largest=True), seed)
+    c, share = min(len(classes), _BUDGET.classes), min(1, _USUAL_FEATURES / dataset.X.shape[1])
 
     def some(rows: ndarray, limit: int) -> ndarray:
-        return rows[subsample(dataset.y[rows], int(share * limit), seed)]
+        return Budget(int(share * limit)).sample(dataset.y, seed, rows)
 
     spare = largest_per_class(dataset.y[pool])
-    quick = max(4, int(share * min(_MOST_TRAINING_ROWS / c, _MOST_TARGET_ENTRIES / c**2)))
+    quick = max(4, _BUDGET.per_class(c, share))
     taken = min(per_class, quick, spare, max(2, 3 * (spare + 1) // 4))
     sizes = sorted({max(2, taken // 4), max(2, taken // 2), taken})
     enough, rest = (pool[part] for part in split(dataset.y[pool], taken, seed))

@@ -91,8 +91,8 @@ class AutoLSR(ClassifierMixin, BaseEstimator):
             raise ValueError(f"y holds {found:,} classes; AutoLSR takes up to {MOST_CLASSES:,}.")
         if (largest := max(abs(float(X.min())), abs(float(X.max())))) > _LARGEST_VALUE:
             raise ValueError(
-                f"X holds a value of size {largest:.0e}; past {_LARGEST_VALUE:.0e}, sums of squares "
-                "overflow. Rescale that feature, or remove it if it marks missing values."
+                f"X holds a value of size {largest:.0e}; past {_LARGEST_VALUE:.0e}, sums of "
+                "squares may overflow. Rescale that feature, or remove it."
             )
         X, y = _without_copies(X, y)
         models = sorted(self._contenders(X, y), key=lambda model: model.loss)
