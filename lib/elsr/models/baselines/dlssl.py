@@ -10,7 +10,7 @@ from numpy import ndarray
 
 from elsr.core.prox import one_hot
 from elsr.models import checks
-from elsr.models.baselines.latent import procrustes
+from elsr.models.baselines.described import procrustes
 from elsr.models.baselines.shared import shrink_class_rows
 from elsr.models.factorisations import eigenbasis
 from elsr.models.projection import ProjectionClassifier

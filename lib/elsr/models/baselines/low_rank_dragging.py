@@ -9,7 +9,7 @@ from numpy import ndarray
 from elsr.core.prox import one_hot
 from elsr.core.ridge import Eigenbasis
 from elsr.models import checks
-from elsr.models.baselines.latent import in_precision
+from elsr.models.baselines.described import in_precision
 from elsr.models.baselines.lrdlsr import class_batches, shrink_class_singular_values
 from elsr.models.baselines.shared import drag, ridge_scores
 from elsr.models.factorisations import eigenbasis

@@ -11,7 +11,7 @@ from numpy import ndarray
 from elsr.core.prox import one_hot, shrink_rows
 from elsr.core.ridge import Eigenbasis
 from elsr.models import checks
-from elsr.models.baselines.latent import in_precision
+from elsr.models.baselines.described import in_precision
 from elsr.models.baselines.low_rank import check_size
 from elsr.models.baselines.lrdlsr import class_batches
 from elsr.models.baselines.shared import drag, ridge_scores

@@ -8,7 +8,7 @@ from numpy import ndarray
 from elsr.core.prox import one_hot, shrink_entries
 from elsr.core.ridge import Eigenbasis
 from elsr.models import checks
-from elsr.models.baselines.latent import procrustes
+from elsr.models.baselines.described import procrustes
 from elsr.models.baselines.shared import MU_MAX
 from elsr.models.factorisations import eigenbasis
 from elsr.models.projection import ProjectionClassifier

@@ -1,4 +1,4 @@
-"""What RLSL and DLSSL share: each describes the samples by coordinates in a smaller subspace."""
+"""Steps shared by the six methods that the paper describes in one sentence each."""
 
 import numpy as np
 from numpy import ndarray
@@ -8,6 +8,7 @@ from elsr.models.baselines.low_rank import nearest_orthonormal
 
 
 def in_precision(basis: Eigenbasis, precision: type) -> Eigenbasis:
+    """The same basis with its arrays in another floating-point type."""
     return Eigenbasis(
         basis.X.astype(precision, copy=False), basis.eigenvalues.astype(precision), basis.restore
     )
