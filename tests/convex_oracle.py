@@ -39,10 +39,11 @@ def margin_constraints(H, y):
 
 
 @cache
-def optimum(shape, lambda1, lambda2, lambda3):
+def optimum(shape, lambda1, lambda2, lambda3, bias=False):
     X, y = samples(shape)
     W, H, E = cp.Variable((4, X.shape[1])), cp.Variable((4, len(y))), cp.Variable((4, len(y)))
-    value = cp.sum_squares(W @ X.T - H - E) / 2 + lambda1 * cp.sum_squares(W) / 2
+    scores = W @ X.T + cp.Variable((4, 1)) @ np.ones((1, len(y))) if bias else W @ X.T
+    value = cp.sum_squares(scores - H - E) / 2 + lambda1 * cp.sum_squares(W) / 2
     value += lambda3 * cp.normNuc(W)
     constraints = margin_constraints(H, y)
     if lambda2 == inf:

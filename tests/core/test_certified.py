@@ -149,7 +149,7 @@ def test_it_stops_at_the_first_round_within_tol():
 
 
 def test_running_out_of_rounds_warns():
-    with pytest.warns(ConvergenceWarning, match="after 4 rounds.*max_iter") as caught:
+    with pytest.warns(ConvergenceWarning, match="after 4 iterations.*max_iter") as caught:
         model = fit(*samples("n>d"), max_iter=4)
     assert model.duality_gap_ > 1e-4
     assert caught[0].filename == __file__

@@ -159,6 +159,20 @@ def update_multiplier(
     return C + mu * (W - AB), min(rho * mu, mu_max)
 
 
+def bias(problem: Problem, H: ndarray, E: ndarray) -> ndarray:
+    """The best bias b (c×1) for the targets H and noise E. The paper has none, so by default b = 0.
+
+    The samples of a problem with a bias are centred, so b does not depend on W.
+
+    Examples
+    --------
+    >>> problem = Problem(np.array([[1.0, -1]]), np.array([2.0]), np.arange(2), 1, 10, 0.1, True)
+    >>> bias(problem, np.eye(2), np.zeros((2, 2))).tolist()
+    [[0.5], [0.5]]
+    """
+    return (H + E).mean(axis=1, keepdims=True) if problem.intercept else np.zeros((len(H), 1))
+
+
 def starting_factors(
     problem: Problem, mu: float, rank: int | None = None
 ) -> tuple[ndarray, ndarray]:
@@ -234,16 +248,18 @@ def rounds(
     A, B = starting_factors(problem, mu, rank)
     AB = A @ B
     E, C = np.zeros_like(H), np.zeros_like(AB)
+    b = bias(problem, H, E)
     while True:
         W = update_W(X, eigenvalues, H, E, AB, C, lambda1, mu)
         WX = W @ X
-        E = update_E(WX, H, lambda2)
+        E = update_E(WX + b, H, lambda2)
         if factored:
             A = update_A(W, B, C, lambda3, mu)
             B = update_B(W, A, C, lambda3, mu)
             AB = A @ B
-        H = update_H(WX, E, y, project)
+        H = update_H(WX + b, E, y, project)
+        b = bias(problem, H, E)
         if factored:
             C, mu = update_multiplier(W, AB, C, mu, rho, mu_max)
         residual = float(np.linalg.norm(W - AB)) if factored else 0.0
-        yield Round(W, E, H, A, B, C, objective(problem, W, E, WX - H - E), residual, mu)
+        yield Round(W, E, H, A, B, C, objective(problem, W, E, WX + b - H - E), residual, mu)

@@ -1,4 +1,10 @@
-"""Anderson acceleration of a fixed-point iteration z ← z + step(z)."""
+"""Anderson acceleration of a fixed-point iteration z ← z + step(z).
+
+References
+----------
+Walker and Ni (2011). Anderson acceleration for fixed-point iterations. SIAM Journal on Numerical
+Analysis 49(4).
+"""
 
 import numpy as np
 from numpy import ndarray
@@ -7,9 +13,11 @@ from numpy import ndarray
 class Anderson:
     """Mixes the last few iterates so that their steps cancel as nearly as they can."""
 
-    def __init__(self, memory: int, point_size: int, step_size: int) -> None:
-        self._point_changes = np.empty((memory, point_size))
-        self._step_changes = np.empty((memory, step_size))
+    def __init__(
+        self, memory: int, point_size: int, step_size: int, dtype: type | np.dtype = float
+    ) -> None:
+        self._point_changes = np.empty((memory, point_size), dtype)
+        self._step_changes = np.empty((memory, step_size), dtype)
         self._gram = np.empty((memory, memory))
         self._overlaps = np.zeros(memory)
         self.forget()
@@ -44,4 +52,4 @@ class Anderson:
         gram = self._gram[:used, :used]
         damping = 1e-8 * (np.trace(gram) + length**2) + np.finfo(float).tiny
         weights = np.linalg.solve(gram + damping * np.eye(used), self._overlaps[:used])
-        return point - weights @ self._point_changes[:used]
+        return point - weights.astype(point.dtype) @ self._point_changes[:used]

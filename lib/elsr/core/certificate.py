@@ -3,6 +3,10 @@
     minimise  ½‖WX − H − E‖² + (λ₁/2)‖W‖² + λ₂‖E‖₂,₁ + λ₃‖W‖∗   over W, E and H with margin 1
 
 Samples are columns. The problem is convex, so each feasible dual point D gives a lower bound.
+
+References
+----------
+Boyd and Vandenberghe (2004), Convex Optimization, sections 5.1 and 5.5.1.
 """
 
 from dataclasses import dataclass
@@ -11,7 +15,7 @@ import numpy as np
 from numpy import ndarray
 from numpy.linalg import norm
 
-from elsr.core.prox import retarget, row_norms
+from elsr.core.prox import one_hot, retarget, row_norms
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,7 @@ class Problem:
     lambda1: float
     lambda2: float  # inf means no E
     lambda3: float
+    intercept: bool = False  # whether the scores are WX + b, with b free; X must then be centred
 
 
 def singular_values(U: ndarray) -> ndarray:
@@ -45,6 +50,20 @@ def objective(problem: Problem, W: ndarray, E: ndarray, misfit: ndarray) -> floa
     return float(value)
 
 
+def balanced(D: ndarray, y: ndarray) -> ndarray | None:
+    """A dual point near D whose rows sum to 0, or None if rounding prevents it.
+
+    Each class's columns are multiplied by one weight, which keeps their signs and their sums. The
+    weights are the nearest to 1 that make the rows cancel, so they tend to 1 at the optimum.
+    """
+    Y = one_hot(y)
+    rivals = np.maximum(D, 0) * (1 - Y)
+    D = rivals - Y * rivals.sum(axis=0)
+    totals = D @ Y.T
+    weights = np.maximum(1 - np.linalg.lstsq(totals, totals.sum(axis=1), rcond=1e-13)[0], 0)
+    return D * weights[y] if norm(totals @ weights) <= 1e-11 * norm(totals) else None
+
+
 def lower_bound(problem: Problem, D: ndarray, DXt: ndarray) -> float:
     """The largest dual value on the ray tD, given ``DXt = D @ X.T``. No objective is below it.
 
@@ -53,8 +72,12 @@ def lower_bound(problem: Problem, D: ndarray, DXt: ndarray) -> float:
         −½‖D‖² − Σⱼ D[yⱼ, j] − ‖svt_λ₃(DXᵀ)‖² / (2λ₁)
 
     provided that no row of D is longer than λ₂. With λ₁ = 0 the last term becomes the condition
-    ‖DXᵀ‖₂ ≤ λ₃.
+    ‖DXᵀ‖₂ ≤ λ₃. With a bias, D's rows must sum to 0 too, so D is first rescaled by `balanced`.
     """
+    if problem.intercept:
+        if (rescaled := balanced(D, problem.y)) is None:
+            return np.nan
+        D, DXt = rescaled, rescaled @ problem.X.T
     lambda1, lambda2, lambda3 = problem.lambda1, problem.lambda2, problem.lambda3
     lengths = row_norms(D)
     if not lengths.any():
@@ -73,9 +96,9 @@ def lower_bound(problem: Problem, D: ndarray, DXt: ndarray) -> float:
     return float(t * gain - 0.5 * t**2 * square - penalty)
 
 
-def duality_gap(problem: Problem, W: ndarray, E: ndarray) -> float:
-    """(objective − bound)/objective at W and E, with the best targets H for them."""
-    scores = W @ problem.X - E
+def duality_gap(problem: Problem, W: ndarray, E: ndarray, b: ndarray | float = 0) -> float:
+    """(objective − bound)/objective at W, E and the bias b, with the best targets H for them."""
+    scores = W @ problem.X + b - E
     D = scores - retarget(scores, problem.y)
     return relative_gap(objective(problem, W, E, D), lower_bound(problem, D, D @ problem.X.T))
 

@@ -1,0 +1,161 @@
+"""The iterates of `elsr.core.admm.rounds` for many settings at once, in float32.
+
+The steps are the same, but are rearranged so that float32 loses nothing that matters:
+
+- H is kept as each rival's distance from the margin, and step 1 uses the misfit D = WX − H − E.
+  With a small λ₂, H moves by less than float32 could add to a number near 1.
+- B is kept as RM, where M = C + μW, and the small matrices A and R stay in float64. With a large
+  λ₃, the factors shrink far below the range of float32, and may then grow back.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy import ndarray
+from scipy.linalg.lapack import dposv
+
+from elsr.core.prox import one_hot, row_norms
+from elsr.core.ridge import Eigenbasis
+from elsr.models.lockstep import Axes, Solver, for_each_lambda2
+from elsr.models.margins import Margins
+
+
+class Setting(NamedTuple):
+    """What decides a run's iterates, besides the data and λ₂."""
+
+    lambda1: float
+    lambda3: float
+    rank: int | None
+    mu: float
+    rho: float
+    mu_max: float
+    iterations: int
+    top_rival: bool
+    intercept: bool
+
+    def suits_float32(self) -> bool:
+        """Rounding errors add up over a long run, and a large μ magnifies them."""
+        return self.iterations <= 100 and self.mu * min(self.rho, 1e3) ** self.iterations <= 100
+
+
+class Answer(NamedTuple):
+    """W in the eigenbasis, the bias and ‖E‖₂,₁. E stays zero for any λ₂ of ``peak`` or more."""
+
+    W: ndarray
+    b: ndarray
+    noise_norm: float
+    peak: float
+    iterations: int
+
+
+def answers(basis: Eigenbasis, y: ndarray, runs: Sequence[tuple[Setting, float]]) -> list[Answer]:
+    """The answer for each setting and λ₂. Runs with the same iterates get the same object."""
+    axes, Y = Axes.of(basis, single=True), one_hot(y)
+    return for_each_lambda2(partial(_iterate, axes, y, Y @ basis.X.T), runs, Y.shape)
+
+
+def _iterate(
+    axes: Axes, y: ndarray, YXt: ndarray, setting: Setting, lambda2: float
+) -> Solver[Answer]:
+    eigenvalues, dtype = axes.eigenvalues, axes.X.dtype
+    lambda1, lambda3 = setting.lambda1, setting.lambda3
+    mu = setting.mu if lambda3 else 0.0
+    margins, columns = Margins(y), np.arange(len(y))
+    # H is level + slack, where the level is the true class's target less 1.
+    slack, level = one_hot(y).astype(dtype), np.zeros(len(y), dtype)
+    b = slack.mean(axis=1, keepdims=True) * setting.intercept
+    pull, peak = YXt.astype(dtype), 0.0  # the numerator of step 1
+    if lambda3:
+        factors = _Factors(YXt / (eigenvalues + (lambda1 or mu)), setting.rank, dtype)
+        pull += factors.product(mu)
+        C = np.zeros_like(pull)
+    for iteration in range(1, setting.iterations + 1):
+        W = pull / (eigenvalues + (lambda1 + mu))
+        move = yield W, axes.X
+
+        # Step 2. What is left of WX − H after E is taken out is the move from H to WX − E.
+        if setting.intercept:
+            move += b
+        move -= slack
+        move -= level
+        lengths = row_norms(move).astype(float)
+        peak = max(peak, longest := lengths.max())
+        if longest > lambda2:
+            move *= (lambda2 / np.maximum(lengths, lambda2)).astype(dtype)[:, None]
+
+        # Step 5.
+        true_move = move.take(margins.true)
+        move -= true_move
+        slack += move
+        slack.put(margins.true, -np.inf)
+        if setting.top_rival:
+            rival = slack.argmax(axis=0) * len(y) + columns
+            lift = np.maximum(slack.take(rival), 0) / 2
+            D = np.zeros_like(slack)
+            D.put(rival, lift)
+            slack -= lift
+        else:
+            lift = margins.lift(slack)
+            slack -= lift
+            D = np.maximum(slack, 0)
+        slack -= D
+        slack.put(margins.true, 1)
+        D.put(margins.true, -lift)
+        level += true_move + lift
+        if setting.intercept:
+            b -= D.mean(axis=1, keepdims=True)
+        if iteration == setting.iterations:
+            break
+
+        # (H + E)Xᵀ = (WX − D)Xᵀ.
+        pull = W * eigenvalues
+        pull -= yield D, axes.Xt
+        if lambda3:
+            M = mu * W
+            M += C
+            factors.update(M, lambda3, mu)  # steps 3 and 4
+            AB = factors.product(mu)
+            C = M - AB  # step 6
+            mu, last_mu = min(setting.rho * mu, setting.mu_max), mu
+            AB *= mu / last_mu
+            pull += AB
+            pull -= C
+    noise_norm = float(np.maximum(lengths - lambda2, 0).sum())
+    return Answer(W, b.ravel().astype(float), noise_norm, peak, setting.iterations)
+
+
+class _Factors:
+    """A and B = RM, which start as in `elsr.core.admm.starting_factors`."""
+
+    def __init__(self, ridge: ndarray, rank: int | None, dtype: np.dtype) -> None:
+        self.M, self.gram = ridge.astype(dtype), ridge @ ridge.T
+        squares, U = np.linalg.eigh(self.gram)
+        kept = slice(min(rank or len(U), ridge.shape[1]))
+        squares, U = squares[::-1][kept], U[:, ::-1][:, kept]
+        roots = np.maximum(squares, 1e-14 * squares[0]) ** 0.25
+        self.A, self.R = U * roots, (U / roots).T
+
+    def update(self, M: ndarray, lambda3: float, mu: float) -> None:
+        R = self.R
+        At = _solve(mu * (R @ self.gram @ R.T), lambda3, R @ (self.M @ M.T))
+        self.A, self.R = At.T, _solve(mu * (At @ At.T), lambda3, At)
+        self.M, self.gram = M, (M @ M.T).astype(float)
+        # Rounding must not leave the Gram matrix with a negative eigenvalue.
+        self.gram.flat[:: len(M) + 1] += np.finfo(M.dtype).eps * self.gram.trace()
+
+    def product(self, scale: float) -> ndarray:
+        """scale · AB."""
+        AR = scale * (self.A @ self.R)
+        AR[np.abs(AR) < 1e-20] = 0  # subnormal numbers are very slow to multiply
+        return AR.astype(self.M.dtype) @ self.M
+
+
+def _solve(gram: ndarray, shift: float, right: ndarray) -> ndarray:
+    """(gram + shift·I)⁻¹ right, by Cholesky's method. It overwrites ``gram``."""
+    gram.flat[:: len(gram) + 1] += shift
+    _, solution, failed = dposv(gram.T, right, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("The matrix is not positive definite.")
+    return solution
