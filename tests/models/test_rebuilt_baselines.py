@@ -127,7 +127,8 @@ def test_cdpl_projection_goes_downhill_and_stays_orthonormal(seed):
     P = np.linalg.qr(random.normal(size=(7, C)))[0]
     costs = [cost(P)]
     for _ in range(100):
-        P = cdpl.p_step(P, X, Y, Q, Z, R, 3)
+        P, A, rest = cdpl.p_step(P, P.T @ X, X, Y, Q, Z, R, 3)
+        assert_allclose([A, rest], [P.T @ X, P.T @ (X - X @ Z)], atol=1e-12)
         costs.append(cost(P))
     assert np.diff(costs).max() < 1e-10
     assert_allclose(P.T @ P, np.eye(C), atol=1e-12)
@@ -161,6 +162,18 @@ def test_salpl_closes_its_constraint(d, n, assert_near_optimum):
     assert_allclose(X @ Z + P @ W @ X + E, X, atol=1e-4)
     rest = X - P @ W @ X
     assert_near_optimum(n, lambda Z: 0.1 * cp.normNuc(Z) + 0.02 * cp.sum(cp.abs(rest - X @ Z)), Z)
+
+
+@pytest.mark.parametrize("length", [12, 100])
+def test_salpl_comes_as_near_its_optimum_on_long_samples(length):
+    X, y, _ = problem(20, 13)
+    X, lambda3 = length * X, 0.02 / length
+    W, P, Z, _, _ = salpl.solve(X, y, 0.1 * length**2, 0.1, lambda3, 150)
+
+    def cost(Z):
+        return 0.1 * cp.normNuc(Z) + lambda3 * cp.sum(cp.abs(X - P @ W @ X - X @ Z))
+
+    assert cost(Z).value <= 1.01 * cost(minimiser(Z.shape, cost)).value
 
 
 @pytest.mark.parametrize(("d", "n"), SHAPES)

@@ -107,7 +107,8 @@ def singular_shrinkage(U: ndarray, tau: float) -> tuple[ndarray, ndarray]:
     Returns
     -------
     vectors : ndarray of shape (..., m, r)
-        One singular vector per column. Vectors whose factor is 0 may be left out.
+        One singular vector per column. For a single float32 matrix, those whose factor is 0 are
+        left out; otherwise r = m.
     factors : ndarray of shape (..., r)
         max(1 − τ/σ, 0) for each singular value σ, in ascending order.
 

@@ -1,14 +1,14 @@
 """A method in the style of constrained discriminative projection learning."""
 
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy import ndarray
 
-from elsr.core.prox import one_hot, shrink_entries, shrink_rows, shrink_singular_values
+from elsr.core.prox import one_hot, shrink_entries, shrink_rows
 from elsr.models import checks
 from elsr.models.baselines import low_rank
-from elsr.models.factorisations import eigenbasis
 from elsr.models.projection import ProjectionClassifier
 
 
@@ -26,46 +26,79 @@ def unexplained(A: ndarray, Z: ndarray) -> ndarray:
     return A - A.astype(Z.dtype) @ Z
 
 
+def shrink_columns(U: ndarray, tau: float) -> ndarray:
+    return shrink_rows(U.T, tau).T
+
+
 def z_step(A: ndarray, R: ndarray, near: ndarray) -> ndarray:
     """The minimiser of ‖R − AZ‖² + 2‖Z − near‖², by an m×m solve in place of an n×n one."""
-    gain = np.linalg.solve(A @ A.T + 2 * np.eye(len(A)), A).astype(near.dtype)
-    return near + gain.T @ (R.astype(near.dtype) - A.astype(near.dtype) @ near)
+    precise = A.astype(float)
+    gain = (np.linalg.inv(precise @ precise.T + 2 * np.eye(len(A))) @ precise).astype(near.dtype)
+    return gain.T @ (R.astype(near.dtype) - A.astype(near.dtype) @ near) + near
 
 
 def q_step(A: ndarray, Y: ndarray, eta: float) -> ndarray:
     """The minimiser of ‖Y − QA‖² + η‖Q‖²; the shortest one, if η = 0 leaves several."""
-    return Y @ A.T @ np.linalg.pinv(A @ A.T + eta * np.eye(len(A)), hermitian=True)
+    A = A.astype(float)
+    gram = A @ A.T + eta * np.eye(len(A))
+    regular = eta > 1e-10 * gram.trace()
+    inverse = np.linalg.inv(gram) if regular else np.linalg.pinv(gram, hermitian=True)
+    return (Y @ A.T @ inverse).astype(Y.dtype)
 
 
 def p_step(
-    P: ndarray, X: ndarray, Y: ndarray, Q: ndarray, Z: ndarray, R: ndarray, weight: float
-) -> ndarray:
-    """A projected gradient step on weight·‖QPᵀX − Y‖² + ‖PᵀX(I − Z) − R‖², never uphill."""
+    P: ndarray,
+    A: ndarray,
+    X: ndarray,
+    Y: ndarray,
+    Q: ndarray,
+    Z: ndarray,
+    R: ndarray,
+    weight: float,
+) -> tuple[ndarray, ndarray, ndarray]:
+    """A projected gradient step on weight·‖QA − Y‖² + ‖A − AZ − R‖², never uphill.
+
+    Takes P and A = PᵀX, and returns the new P, A and A − AZ.
+    """
 
     def cost(fit: ndarray, gap: ndarray) -> float:
-        return weight * np.sum(fit**2) + np.sum(gap**2)
+        return float(weight * np.sum(fit**2) + np.sum(gap**2))
 
-    A = P.T @ X
-    fit, gap = Q @ A - Y, unexplained(A, Z) - R
+    rest = unexplained(A, Z)
+    fit, gap = Q @ A - Y, rest - R
     G = X @ (weight * Q.T @ fit + unexplained(gap, Z.T)).T
-    G -= P @ (P.T @ G + G.T @ P) / 2  # the part along which P stays orthonormal
+    overlap = P.T @ G
+    G -= P @ (overlap + overlap.T) / 2  # the part along which P stays orthonormal
     along = G.T @ X
-    curvature = cost(Q @ along, unexplained(along, Z))
+    rest_along = unexplained(along, Z)
+    curvature = cost(Q @ along, rest_along)
     if curvature > 0:
-        # The first length is the best one along the straight line.
-        for length in np.sum(G**2) / curvature / 4.0 ** np.arange(5):
-            trial = low_rank.nearest_orthonormal(P - length * G)
-            A = trial.T @ X
-            if cost(Q @ A - Y, unexplained(A, Z) - R) <= cost(fit, gap):
-                return trial
-    return P
+        length = float(np.sum(G**2)) / curvature  # the best one along the straight line
+        for _ in range(5):
+            # The nearest orthonormal matrix is moved·S, for an m×m S that carries A and A − AZ too.
+            moved = P - length * G
+            squares, vectors = np.linalg.eigh(moved.T @ moved)
+            S = vectors / np.sqrt(squares) @ vectors.T
+            new_A, new_rest = S @ (A - length * along), S @ (rest - length * rest_along)
+            if cost(Q @ new_A - Y, new_rest - R) <= cost(fit, gap):
+                return moved @ S, new_A, new_rest
+            length /= 4
+    return P, A, rest
 
 
 def solve(
-    X: ndarray, y: ndarray, alpha: float, beta: float, gamma: float, eta: float, max_iter: int
+    X: ndarray,
+    y: ndarray,
+    alpha: float,
+    beta: float,
+    gamma: float,
+    eta: float,
+    max_iter: int,
+    fast: bool = False,
 ) -> Solution:
     """ADMM with a low-rank copy J = Z and a sparse copy S = Z. P is kept in the eigenbasis."""
-    basis, Y = eigenbasis(X), one_hot(y)
+    basis, shrink_rank = low_rank.basis_and_thresholding(X, fast)
+    Y = one_hot(y).astype(basis.X.dtype)
     k, m = len(basis.X), min(len(Y), len(X))
     # Data of rank below m get blank axes, so that P has room for m orthonormal columns.
     blank = ((0, max(m - k, 0)), (0, 0))
@@ -77,25 +110,72 @@ def solve(
     J, S, U_J, U_S = (np.zeros((len(y), len(y)), np.float32) for _ in range(4))
     for rounds, mu, growth in low_rank.penalties(1, max_iter):  # noqa: B007
         Z = z_step(A, A - E + U_A, (J - U_J + S - U_S) / 2)
-        P = p_step(P, X, Y, Q, Z, E - U_A, gamma / mu)
-        A = P.T @ X
+        P, A, rest = p_step(P, A, X, Y, Q, Z, E - U_A, gamma / mu)
         Q = q_step(A, Y, eta)
-        J = shrink_singular_values(Z + U_J, 1 / mu)
-        S = shrink_entries(Z + U_S, float(alpha / mu))
-        rest = unexplained(A, Z)
-        E = shrink_rows((rest + U_A).T, beta / mu).T
-        if low_rank.close((U_A, U_J, U_S), (rest - E, Z - J, Z - S), growth):
+        J = low_rank.copy_step(shrink_rank, Z, U_J, 1 / mu, growth)
+        S = low_rank.copy_step(shrink_entries, Z, U_S, alpha / mu, growth)
+        E = low_rank.copy_step(shrink_columns, rest, U_A, beta / mu, growth)
+        if low_rank.closed((rest, E), (Z, J), (Z, S)):
             break
     return Solution(Q, A, basis.restore(Q @ P[:k].T), J, E, rounds)
 
 
 class CDPL(ProjectionClassifier):
-    """CDPL-style: minimise ‖Z‖∗ + α‖Z‖₁ + β Σⱼ‖Eⱼ‖ + (γ/2)(‖Y − QPᵀX‖² + η‖Q‖²).
+    """A method in the style of constrained discriminative projection learning (rebuilt).
 
-    Subject to PᵀX = PᵀXZ + E and PᵀP = I, where Eⱼ is a column and P is d×min(c, d); ``coef_`` is
-    QPᵀ. Runs until the constraints close, or for ``max_iter`` rounds, on at most 5,000 samples.
-    After Meng et al. 2020. Evidence: rebuilt from descriptions alone, and the least certain of
-    the three, so its accuracy says little about the published method.
+    An orthonormal P, of size d×min(c, d), projects the samples. Each projected sample must be a
+    low-rank, sparse mix Z of the projected samples, up to noise E, and a regression Q maps it to
+    its one-hot label in Y. With Eⱼ for the column of sample j, ADMM minimises::
+
+        ‖Z‖∗ + α‖Z‖₁ + β Σⱼ‖Eⱼ‖ + (γ/2)(‖Y − QPᵀX‖² + η‖Q‖²)    subject to  PᵀX = PᵀXZ + E.
+
+    Evidence: rebuilt from other papers' descriptions, without the authors' code, so its
+    accuracy says little about the published method. It takes at most 5,000 training samples.
+    The descriptions leave more open than for the other rebuilt methods, hence "CDPL-style".
+
+    Parameters
+    ----------
+    alpha : float, default=0.01
+        The weight α ≥ 0 that keeps Z sparse.
+    beta : float, default=1.0
+        The weight β > 0 that confines the noise E to few samples.
+    gamma : float, default=10.0
+        The weight γ > 0 of the regression on the labels.
+    eta : float, default=0.01
+        The ridge penalty η ≥ 0, which affects accuracy most.
+    max_iter : int, default=150
+        The most ADMM iterations. The solver stops sooner once the constraints hold.
+    unit_norm : bool, default=True
+        Whether each sample is first scaled to length 1. The defaults assume so: for samples of
+        length L, multiply ``eta`` by L² and divide ``beta`` by L.
+    rule : {"nn", "argmax"}, default="nn"
+        Classify by the nearest training sample among the scores, or by the largest score.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (c,)
+        The labels, sorted.
+    coef_ : ndarray of shape (c, d)
+        The projection QPᵀ.
+    intercept_ : ndarray of shape (c,)
+        Zero, since the method has no bias.
+    n_iter_ : int
+        The number of iterations run.
+
+    References
+    ----------
+    Meng, Lan, Yu, Wu and Tao (2020). Constrained discriminative projection learning for image
+    classification. IEEE Transactions on Image Processing 29.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> X, y = load_digits(return_X_y=True)
+    >>> model = CDPL(eta=0.1, max_iter=30).fit(X[:100], y[:100])
+    >>> model.coef_.shape
+    (10, 64)
+    >>> model.score(X[100:200], y[100:200]) > 0.8
+    True
     """
 
     evidence = "rebuilt"
@@ -125,8 +205,15 @@ class CDPL(ProjectionClassifier):
         checks.positive(beta=self.beta, gamma=self.gamma)
         checks.counting(max_iter=self.max_iter)
 
-    def _solve(self, X: ndarray, y: ndarray) -> ndarray:
+    def _solve(self, X: ndarray, y: ndarray, fast: bool = False) -> ndarray:
         low_rank.check_size("CDPL", len(y))
-        found = solve(X, y, self.alpha, self.beta, self.gamma, self.eta, self.max_iter)
+        settings = self.alpha, self.beta, self.gamma, self.eta, self.max_iter
+        found = solve(X, y, *settings, fast=fast)
         self.n_iter_ = found.rounds
         return found.W
+
+    @classmethod
+    def _solve_batch(
+        cls, models: Sequence[Self], X: ndarray, y: ndarray
+    ) -> Iterator[tuple[Self, ndarray]]:
+        return ((model, model._solve(X, y, fast=True)) for model in models)

@@ -1,18 +1,22 @@
 """Low-rank inter-class sparsity based semi-flexible target least squares regression."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy import ndarray
 from scipy.linalg import lu_factor, lu_solve
 
-from elsr.core.prox import one_hot, retarget, shrink_rows, shrink_singular_values
+from elsr.core.prox import one_hot, retarget, shrink_rows
 from elsr.core.ridge import Eigenbasis
 from elsr.models import checks
 from elsr.models.baselines import low_rank
 from elsr.models.baselines.shared import shrink_class_rows
-from elsr.models.factorisations import eigenbasis
 from elsr.models.projection import ProjectionClassifier
+
+# Conjugate gradients stop at a residual of this share of W's size. The Hessian's eigenvalues lie
+# in two clusters, near 1 and 1 + μ, so that takes only a few steps.
+_CG_TOLERANCE = 2e-4
 
 
 class Solution(NamedTuple):
@@ -24,17 +28,44 @@ class Solution(NamedTuple):
     rounds: int
 
 
+def _conjugate_gradients(times: Callable[[ndarray], ndarray], R: ndarray, enough: float) -> ndarray:
+    """The M with ``times(M) == R``, each row on its own, to a residual of length ``enough``."""
+    M, direction, size = np.zeros_like(R), R, np.vecdot(R, R)[:, None]
+    tiny = np.finfo(R.dtype).tiny  # a row that is already solved would divide 0 by 0
+    for _ in range(R.shape[1]):
+        image = times(direction)
+        length = size / (np.vecdot(direction, image)[:, None] + tiny)
+        M, R = M + length * direction, R - length * image
+        previous, size = size, np.vecdot(R, R)[:, None]
+        if size.sum() <= enough**2:
+            break
+        direction = R + size / (previous + tiny) * direction
+    return M
+
+
 def w_step(
-    W: ndarray, basis: Eigenbasis, H: ndarray, Z: ndarray, F: ndarray, lambda1: float, mu: float
+    W: ndarray,
+    basis: Eigenbasis,
+    H: ndarray,
+    Z: ndarray,
+    F: ndarray,
+    lambda1: float,
+    mu: float,
+    fast: bool = False,
 ) -> ndarray:
     """The minimiser of ½‖WX − H‖² + (λ₁/2)‖W‖² + (μ/2)‖WXZ − F‖², for Z in X's row space.
 
     It is one Newton step from the W given, so float32's error is a share of the move, not of W.
+    With ``fast``, conjugate gradients approximate that step without forming the k×k Hessian.
     """
     scale = np.sqrt(basis.eigenvalues + lambda1)
     G = (np.sqrt(basis.eigenvalues) / scale).astype(Z.dtype)[:, None] * Z
     gap = (W * scale).astype(Z.dtype) @ G - F.astype(Z.dtype)
     gradient = (W * scale - H @ basis.X.T / scale).astype(Z.dtype) + mu * gap @ G.T
+    if fast:
+        enough = _CG_TOLERANCE * float(np.linalg.norm(W * scale) + np.linalg.norm(gradient))
+        move = _conjugate_gradients(lambda M: M + mu * (M @ G) @ G.T, gradient, enough)
+        return W - move / scale
     hessian = mu * (G @ G.T)
     hessian[np.diag_indices_from(hessian)] += 1
     return W - lu_solve(lu_factor(hessian.T, overwrite_a=True), gradient.T).T / scale
@@ -47,8 +78,9 @@ def z_step(
     Z = low_rank.z_step(B, eigenvalues, R, near)
     # A has only c rows, so its term is a correction of rank c (Woodbury's identity).
     weighted = A / (1 + eigenvalues)
-    gain = np.linalg.solve(np.eye(len(A)) + weighted @ A.T, weighted).astype(Z.dtype)
-    return Z + gain.T @ (F.astype(Z.dtype) - A.astype(Z.dtype) @ Z)
+    gain = (np.linalg.inv(np.eye(len(A)) + weighted @ A.T) @ weighted).astype(Z.dtype)
+    Z += gain.T @ (F.astype(Z.dtype) - A.astype(Z.dtype) @ Z)
+    return Z
 
 
 def solve(
@@ -59,34 +91,88 @@ def solve(
     lambda3: float,
     lambda4: float,
     max_iter: int,
+    fast: bool = False,
 ) -> Solution:
     """ADMM with copies F = WXZ and J = Z, from H = Y. Z and J are kept in X's row space."""
-    basis, H = eigenbasis(X), one_hot(y)
+
+    def shrink_classes(U: ndarray, tau: float) -> ndarray:
+        return shrink_class_rows(U, y, tau)
+
+    basis, shrink_rank = low_rank.basis_and_thresholding(X, fast)
+    H = one_hot(y).astype(basis.X.dtype)
     X, V, B = low_rank.in_row_space(X, basis)
-    W, F, U_F = np.zeros((len(H), len(V))), np.zeros_like(H), np.zeros_like(H)
+    W, F, U_F = np.zeros((len(H), len(V)), H.dtype), np.zeros_like(H), np.zeros_like(H)
     N, U_X = np.zeros_like(X), np.zeros_like(X)
     Z, J, U_J = (np.zeros_like(V) for _ in range(3))
     for rounds, mu, growth in low_rank.penalties(lambda3, max_iter):  # noqa: B007
-        W = w_step(W, basis, H, Z, F - U_F, lambda1, mu)
-        H = retarget(W @ basis.X, y)
+        W = w_step(W, basis, H, Z, F - U_F, lambda1, mu, fast)
+        H = retarget(W @ basis.X, y).astype(H.dtype, copy=False)
         WB = W * np.sqrt(basis.eigenvalues)
         Z = z_step(B, basis.eigenvalues, X - N + U_X, WB, F - U_F, J - U_J)
         WXZ, unexplained = WB.astype(np.float32) @ Z, X - B @ Z
-        F = shrink_class_rows(WXZ + U_F, y, lambda2 / mu)
-        J = shrink_singular_values(Z + U_J, lambda3 / mu)
-        N = shrink_rows(unexplained + U_X, lambda4 / mu)
-        if low_rank.close((U_X, U_F, U_J), (unexplained - N, WXZ - F, Z - J), growth):
+        F = low_rank.copy_step(shrink_classes, WXZ, U_F, lambda2 / mu, growth)
+        J = low_rank.copy_step(shrink_rank, Z, U_J, lambda3 / mu, growth)
+        N = low_rank.copy_step(shrink_rows, unexplained, U_X, lambda4 / mu, growth)
+        if low_rank.closed((unexplained, N), (WXZ, F), (Z, J)):
             break
     return Solution(basis.restore(W), H, V.T @ J, N, F, rounds)
 
 
 class LISStLSR(ProjectionClassifier):
-    """LIS_StLSR: minimise ½‖WX − H‖² + (λ₁/2)‖W‖² + λ₂ Σᵢ‖WXZᵢ‖₂,₁ + λ₃‖Z‖∗ + λ₄‖N‖₂,₁.
+    """Low-rank inter-class sparsity based semi-flexible target regression, LIS_StLSR (rebuilt).
 
-    Subject to X = XZ + N and targets H with margin 1; Zᵢ holds the columns of class i. Runs until
-    the constraints close, or for ``max_iter`` rounds, on at most 5,000 samples. After Zhao, Wu,
-    Zhang and Fei 2022. Evidence: rebuilt from descriptions alone, so its accuracy says little
-    about the published method.
+    The samples are cleaned by writing them as a low-rank mix XZ of themselves plus noise N. The
+    cleaned samples of one class should have zero scores in the same rows, and the targets H are
+    learnt with a margin of 1, as in `ReLSR`. With Zᵢ for the columns of class i, ADMM minimises::
+
+        ½‖WX − H‖² + (λ₁/2)‖W‖² + λ₂ Σᵢ‖WXZᵢ‖₂,₁ + λ₃‖Z‖∗ + λ₄‖N‖₂,₁    subject to  X = XZ + N.
+
+    Evidence: rebuilt from other papers' descriptions, without the authors' code, so its
+    accuracy says little about the published method. It takes at most 5,000 training samples.
+
+    Parameters
+    ----------
+    lambda1 : float, default=0.01
+        The ridge penalty λ₁ ≥ 0, which affects accuracy most.
+    lambda2 : float, default=0.1
+        The weight λ₂ ≥ 0 that sets rows of each class's scores to zero.
+    lambda3 : float, default=0.1
+        The weight λ₃ > 0 that lowers the rank of Z.
+    lambda4 : float, default=0.03
+        The weight λ₄ > 0 that confines the noise N to few features.
+    max_iter : int, default=150
+        The most ADMM iterations. The solver stops sooner once the constraints hold.
+    unit_norm : bool, default=True
+        Whether each sample is first scaled to length 1. The defaults assume so: for samples of
+        length L, multiply ``lambda1`` by L² and divide ``lambda4`` by L.
+    rule : {"nn", "argmax"}, default="nn"
+        Classify by the nearest training sample among the scores, or by the largest score.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (c,)
+        The labels, sorted.
+    coef_ : ndarray of shape (c, d)
+        The projection W.
+    intercept_ : ndarray of shape (c,)
+        Zero, since the method has no bias.
+    n_iter_ : int
+        The number of iterations run.
+
+    References
+    ----------
+    Zhao, Wu, Zhang and Fei (2022). Low-rank inter-class sparsity based semi-flexible target least
+    squares regression for feature representation. Pattern Recognition 123.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> X, y = load_digits(return_X_y=True)
+    >>> model = LISStLSR(max_iter=30).fit(X[:100], y[:100])
+    >>> model.coef_.shape
+    (10, 64)
+    >>> model.score(X[100:200], y[100:200]) > 0.8
+    True
     """
 
     evidence = "rebuilt"
@@ -116,8 +202,15 @@ class LISStLSR(ProjectionClassifier):
         checks.positive(lambda3=self.lambda3, lambda4=self.lambda4)
         checks.counting(max_iter=self.max_iter)
 
-    def _solve(self, X: ndarray, y: ndarray) -> ndarray:
+    def _solve(self, X: ndarray, y: ndarray, fast: bool = False) -> ndarray:
         low_rank.check_size("LISStLSR", len(y))
-        found = solve(X, y, self.lambda1, self.lambda2, self.lambda3, self.lambda4, self.max_iter)
+        settings = self.lambda1, self.lambda2, self.lambda3, self.lambda4, self.max_iter
+        found = solve(X, y, *settings, fast=fast)
         self.n_iter_ = found.rounds
         return found.W
+
+    @classmethod
+    def _solve_batch(
+        cls, models: Sequence[Self], X: ndarray, y: ndarray
+    ) -> Iterator[tuple[Self, ndarray]]:
+        return ((model, model._solve(X, y, fast=True)) for model in models)

@@ -1,15 +1,15 @@
 """Supervised approximate low-rank projection learning."""
 
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy import ndarray
 
-from elsr.core.prox import one_hot, shrink_entries, shrink_singular_values
+from elsr.core.prox import one_hot, shrink_entries
 from elsr.core.ridge import Eigenbasis
 from elsr.models import checks
 from elsr.models.baselines import low_rank
-from elsr.models.factorisations import eigenbasis
 from elsr.models.projection import ProjectionClassifier
 
 
@@ -38,11 +38,20 @@ def w_step(
 
 
 def solve(
-    X: ndarray, y: ndarray, lambda1: float, lambda2: float, lambda3: float, max_iter: int
+    X: ndarray,
+    y: ndarray,
+    lambda1: float,
+    lambda2: float,
+    lambda3: float,
+    max_iter: int,
+    fast: bool = False,
 ) -> Solution:
     """ADMM with a copy J = Z, from the ridge solution. Z and J are kept in X's row space."""
-    basis, Y = eigenbasis(X), one_hot(y)
+    basis, shrink_rank = low_rank.basis_and_thresholding(X, fast)
+    Y = one_hot(y).astype(basis.X.dtype)
+    L2 = low_rank.mean_square_length(X)
     X, V, B = low_rank.in_row_space(X, basis)
+    weighted_B = B / L2
     scores = basis.ridge(Y, lambda1) @ basis.X
     XZ, E, U_X = (np.zeros_like(X) for _ in range(3))
     J, U_J = np.zeros_like(V), np.zeros_like(V)
@@ -50,25 +59,74 @@ def solve(
         clean = X - E + U_X
         R = clean - XZ
         P = p_step(R, scores)
-        W = w_step(basis, Y, P, R, lambda1, mu)
+        W = w_step(basis, Y, P, R, lambda1, mu / L2)
         scores = W @ basis.X
         PWX = P.astype(np.float32) @ scores.astype(np.float32)
-        Z = low_rank.z_step(B, basis.eigenvalues, clean - PWX, J - U_J)
+        clean -= PWX
+        Z = low_rank.z_step(weighted_B, basis.eigenvalues / L2, clean, J - U_J)
         XZ = B @ Z
-        J = shrink_singular_values(Z + U_J, lambda2 / mu)
         unexplained = X - XZ - PWX
-        E = shrink_entries(unexplained + U_X, float(lambda3 / mu))
-        if low_rank.close((U_X, U_J), (unexplained - E, Z - J), growth):
+        J = low_rank.copy_step(shrink_rank, Z, U_J, lambda2 / mu, growth)
+        E = low_rank.copy_step(shrink_entries, unexplained, U_X, lambda3 * L2 / mu, growth)
+        if low_rank.closed((unexplained, E), (Z, J)):
             break
     return Solution(basis.restore(W), P, V.T @ J, E, rounds)
 
 
 class SALPL(ProjectionClassifier):
-    """Minimise ½‖Y − WX‖² + (λ₁/2)‖W‖² + λ₂‖Z‖∗ + λ₃‖E‖₁ subject to X = XZ + PWX + E.
+    """Supervised approximate low-rank projection learning (rebuilt).
 
-    P is d×c and orthonormal. Runs until the constraint closes, or for ``max_iter`` rounds, on at
-    most 5,000 samples. After Fang et al. 2018. Evidence: rebuilt from descriptions alone, so its
-    accuracy says little about the published method.
+    Besides fitting the labels, the scores WX must help to reconstruct the samples, together with
+    a low-rank mix Z of the samples themselves and sparse noise E. ADMM minimises::
+
+        ½‖Y − WX‖² + (λ₁/2)‖W‖² + λ₂‖Z‖∗ + λ₃‖E‖₁    subject to  X = XZ + PWX + E,
+
+    where Y holds the one-hot labels and P is d×c and orthonormal.
+
+    Evidence: rebuilt from other papers' descriptions, without the authors' code, so its
+    accuracy says little about the published method. It takes at most 5,000 training samples.
+
+    Parameters
+    ----------
+    lambda1 : float, default=0.01
+        The ridge penalty λ₁ ≥ 0, which affects accuracy most.
+    lambda2 : float, default=0.1
+        The weight λ₂ > 0 that lowers the rank of Z.
+    lambda3 : float, default=0.003
+        The weight λ₃ > 0 that keeps the noise E sparse.
+    max_iter : int, default=150
+        The most ADMM iterations. The solver stops sooner once the constraints hold.
+    unit_norm : bool, default=True
+        Whether each sample is first scaled to length 1. The defaults assume so: for samples of
+        length L, multiply ``lambda1`` by L² and divide ``lambda3`` by L.
+    rule : {"nn", "argmax"}, default="nn"
+        Classify by the nearest training sample among the scores, or by the largest score.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (c,)
+        The labels, sorted.
+    coef_ : ndarray of shape (c, d)
+        The projection W.
+    intercept_ : ndarray of shape (c,)
+        Zero, since the method has no bias.
+    n_iter_ : int
+        The number of iterations run.
+
+    References
+    ----------
+    Fang, Han, Wu, Xu, Yang, Wong and Li (2018). Approximate low-rank projection learning for
+    feature extraction. IEEE Transactions on Neural Networks and Learning Systems 29(11).
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> X, y = load_digits(return_X_y=True)
+    >>> model = SALPL(lambda1=0.1, max_iter=30).fit(X[:100], y[:100])
+    >>> model.coef_.shape
+    (10, 64)
+    >>> model.score(X[100:200], y[100:200]) > 0.8
+    True
     """
 
     evidence = "rebuilt"
@@ -96,8 +154,15 @@ class SALPL(ProjectionClassifier):
         checks.positive(lambda2=self.lambda2, lambda3=self.lambda3)
         checks.counting(max_iter=self.max_iter)
 
-    def _solve(self, X: ndarray, y: ndarray) -> ndarray:
+    def _solve(self, X: ndarray, y: ndarray, fast: bool = False) -> ndarray:
         low_rank.check_size("SALPL", len(y))
-        found = solve(X, y, self.lambda1, self.lambda2, self.lambda3, self.max_iter)
+        settings = self.lambda1, self.lambda2, self.lambda3, self.max_iter
+        found = solve(X, y, *settings, fast=fast)
         self.n_iter_ = found.rounds
         return found.W
+
+    @classmethod
+    def _solve_batch(
+        cls, models: Sequence[Self], X: ndarray, y: ndarray
+    ) -> Iterator[tuple[Self, ndarray]]:
+        return ((model, model._solve(X, y, fast=True)) for model in models)
