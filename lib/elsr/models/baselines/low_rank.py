@@ -108,7 +108,7 @@ def nearest_orthonormal(M: ndarray) -> ndarray:
     """The nearest matrix to M with orthonormal columns, or rows if M is wide (Procrustes)."""
     squares, vectors = np.linalg.eigh(M.T @ M)
     # M(MᵀM)^(−1/2) is quicker than an SVD, but accurate only if M's columns are independent.
-    if squares[0] > 1e-8 * squares[-1]:
+    if squares.size and squares[0] > 1e-8 * squares[-1]:
         return M @ (vectors / np.sqrt(squares) @ vectors.T)
     left, _, right = np.linalg.svd(M, full_matrices=False)
     return left @ right
