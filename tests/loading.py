@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from elsr.datasets import DataError, load_dataset
+from elsr.datasets import DataError, GuessWarning, load_dataset
 
 _RANDOM = np.random.default_rng(0)
 X = _RANDOM.normal(size=(12, 5)).round(2)
@@ -31,3 +31,14 @@ def assert_refused(path, *phrases, load=load_dataset, **options):
     assert message.startswith(f"{path}: ") and "\n" not in message
     for phrase in phrases:
         assert phrase in message.removeprefix(str(path))
+
+
+def guessed(source, *phrases, **options):
+    """Load data that raise one warning, which the result keeps and which has each phrase."""
+    with pytest.warns(GuessWarning) as caught:
+        dataset = load_dataset(source, **options)
+    (warning,) = dataset.warnings
+    assert [str(one.message) for one in caught] == [f"{dataset.name}: {warning}"]
+    for phrase in phrases:
+        assert phrase in warning
+    return dataset

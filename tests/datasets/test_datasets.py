@@ -7,6 +7,8 @@ import pytest
 from elsr.datasets import load_dataset, load_for_comparison
 from loading import X, Y, assert_refused
 
+pytestmark = pytest.mark.filterwarnings("error::elsr.datasets.GuessWarning")
+
 # Stored studies keep these, so they can never change.
 DIGESTS = {
     "digits": "25fc992d3ab28eac4657c52df282401c09d13206f25dc160d8dd2bf1312093e9",
@@ -65,7 +67,18 @@ def test_resize_keeps_height_first():
 
 
 @pytest.mark.parametrize(
-    "options", [{"resize": "big"}, {"resize": 0}, {"max_gb": 0}, {"max_gb": "lots"}]
+    "options",
+    [
+        {"resize": "big"},
+        {"resize": 0},
+        {"max_gb": 0},
+        {"max_gb": "lots"},
+        {"images": "2x"},
+        {"transpose": "maybe"},
+        {"color": 2},
+        {"encoding": "latin-99"},
+        {"min_per_class": 2.5},
+    ],
 )
 def test_bad_options_name_their_flag(options):
     assert_refused("digits", "--" + next(iter(options)).replace("_", "-"), **options)

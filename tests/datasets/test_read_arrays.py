@@ -16,6 +16,8 @@ from scipy.sparse import csc_matrix
 from elsr.datasets import load_dataset
 from loading import NAMES, X, Y, assert_holds, assert_refused, some_digits
 
+pytestmark = pytest.mark.filterwarnings("error::elsr.datasets.GuessWarning")
+
 IMAGES, DIGITS = some_digits()
 ONE_HOT = np.eye(3)[Y - 1]
 

@@ -8,7 +8,10 @@ import pytest
 from PIL import Image
 
 from elsr.datasets import load_dataset
+from elsr.datasets.readers.image_file import read_image
 from loading import assert_holds, assert_refused, some_digits
+
+pytestmark = pytest.mark.filterwarnings("error::elsr.datasets.GuessWarning")
 
 IMAGES = some_digits(834)[0][:, :, 4:24]
 CLASSES = ["$x_1$"] * 3 + ["猫"] * 3
@@ -139,3 +142,37 @@ def test_zip_names_without_the_utf8_flag(tmp_path):
     assert load_dataset(path).y.tolist() == ["小猫"]
     path.write_bytes(content.replace(b"QQQQQQ", "小花猫".encode("gbk")))
     assert_refused(path, "not UTF-8", "unpack")
+
+
+def test_a_deflate64_zip_is_named_as_such(tmp_path):
+    path = tmp_path / "a.zip"
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("cat/0.png", b"content")
+        archive.infolist()[0].compress_type = 9
+    assert_refused(path, "Deflate64", "unpack")
+
+
+def tinted(image):
+    return Image.fromarray(np.dstack([image, image // 2, 255 - image]))
+
+
+def test_colour_is_kept_on_request(tmp_path):
+    folder = write(tmp_path / "set", make=tinted)
+    Image.fromarray(IMAGES[5]).save(folder / "猫" / "5.png")
+    expected = np.array([*map(tinted, IMAGES[:5]), np.dstack([IMAGES[5]] * 3)])
+    assert_holds(load_dataset(folder, color=True), expected / 255, CLASSES, (28, 20, 3))
+    assert_holds(load_dataset((expected, CLASSES), color=1), expected / 255, CLASSES, (28, 20, 3))
+    assert load_dataset(folder, color="false").image_shape == (28, 20)
+    assert load_dataset(write(tmp_path / "grey"), color=True).image_shape == (28, 20)
+    turned = load_dataset(folder, color=True, transpose=True, resize="20x28")
+    assert_holds(turned, expected.swapaxes(1, 2) / 255, CLASSES, (20, 28, 3))
+
+
+@pytest.mark.parametrize("color", [False, True])
+@pytest.mark.parametrize("resize", [None, "3x2"])
+def test_one_file_is_read_as_the_folders_images_were(tmp_path, color, resize):
+    write(write(tmp_path, ".jpg", tinted), ".png", in_alpha(0))
+    dataset = load_dataset(tmp_path, color=color, resize=resize)
+    for row, name in zip(dataset.X, dataset.files, strict=True):
+        image = read_image(tmp_path / name, dataset.image_shape)
+        np.testing.assert_array_equal(image, row.reshape(dataset.image_shape))

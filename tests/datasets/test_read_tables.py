@@ -9,7 +9,9 @@ import pandas as pd
 import pytest
 
 from elsr.datasets import load_dataset
-from loading import NAMES, X, Y, assert_holds, assert_refused, some_digits
+from loading import NAMES, X, Y, assert_holds, assert_refused, guessed, some_digits
+
+pytestmark = pytest.mark.filterwarnings("error::elsr.datasets.GuessWarning")
 
 FRAME = pd.DataFrame(X, columns=list("abcde")).assign(label=NAMES)
 CLEAN = FRAME.to_csv(index=False, lineterminator="\n")
@@ -68,7 +70,6 @@ SAME = {
     "remarks": with_column("Remarks", ["check"] + [""] * 11, 6),
     "named ID": with_column("PassengerId", [7, 7, 90, 3] * 3, 2),
     "shuffled numbers": with_column("specimen", np.random.default_rng(0).permutation(12), 3),
-    "rising numbers": with_column("X", np.arange(12) ** 2),
     "file names": with_column("file", [f"{row}.png" for row in range(12)]),
 }
 
@@ -112,7 +113,7 @@ def test_numpy_savetxt(tmp_path, options):
 @pytest.mark.parametrize(
     "classes",
     [
-        ["NA", "EU", "None"],
+        ["EU", "None", "nil"],
         ["007", "7", "07"],
         ["1.1", "1.10", "1E3"],
         ["y", "n", "label"],
@@ -124,6 +125,12 @@ def test_numpy_savetxt(tmp_path, options):
 )
 def test_labels_stay_as_written(saved, classes):
     assert_holds(load_dataset(saved(FRAME.assign(label=classes * 4).to_csv())), X, classes * 4)
+
+
+def test_what_r_leaves_behind_is_in_doubt(saved):
+    assert_holds(guessed(saved(with_column("X", np.arange(12) ** 2)), "as an ID"), X, NAMES)
+    regions = ["NA", "EU", "AS"] * 4
+    assert_holds(guessed(saved(FRAME.assign(label=regions).to_csv()), "'NA'"), X, regions)
 
 
 def test_a_doubtful_label_column_must_be_named(saved):

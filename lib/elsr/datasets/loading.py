@@ -1,9 +1,7 @@
 """Load a data set by its name, from a user's file, or from data in memory."""
 
 import os
-import re
 import warnings
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -16,11 +14,14 @@ import numpy as np
 
 from elsr.datasets import digits, paper_sets
 from elsr.datasets.dataset import DataError, Dataset, GuessWarning
-from elsr.datasets.readers import read_memory, read_path
+from elsr.datasets.in_memory import read_memory
+from elsr.datasets.lookalikes import lookalikes
+from elsr.datasets.readers import read_path
 from elsr.datasets.readers.options import Options, checked_options
 from elsr.datasets.readers.pixels import resized
 from elsr.datasets.wording import (
     COLOR,
+    IMAGES,
     MIN_PER_CLASS,
     RESIZE,
     TRANSPOSE,
@@ -129,7 +130,9 @@ def load_dataset(
             min_per_class=min_per_class,
         )
         dataset = _as_asked(_common_classes(_read(source, options), options), options)
-    doubts = tuple(map(printable, dict.fromkeys(options.doubts + _lookalikes(dataset.y))))
+    if options.images is False:
+        dataset = replace(dataset, image_shape=None)
+    doubts = tuple(map(printable, dict.fromkeys(options.doubts + lookalikes(dataset.y))))
     for doubt in doubts:
         warnings.warn(f"{printable(dataset.name)}: {doubt}", GuessWarning, stacklevel=2)
     return replace(dataset, warnings=doubts)
@@ -205,8 +208,6 @@ def _common_classes(dataset: Dataset, options: Options) -> Dataset:
 
 def _as_asked(dataset: Dataset, options: Options) -> Dataset:
     """Apply the options that mean the same for images from any source."""
-    if options.images is False:
-        dataset = replace(dataset, image_shape=None)
     if (shape := dataset.image_shape) is None:
         asked = {RESIZE: options.resize, TRANSPOSE: options.transpose, COLOR: options.color}
         for option in filter(asked.get, asked):
@@ -220,6 +221,10 @@ def _as_asked(dataset: Dataset, options: Options) -> Dataset:
         X, shape = dataset.X.take(order.ravel(), axis=1), order.shape
         dataset = _noted(dataset, "Each image's rows and columns were swapped.")
         dataset = replace(dataset, X=X, image_shape=shape, feature_names=names)
+    said = options.images if isinstance(options.images, tuple) else ()
+    if len(said) == 2 and said != shape[:2] and not options.resize:
+        size = dimensions(shape[:2])
+        raise DataError(f"its images are {size}, and not as {IMAGES} says; {RESIZE} changes that.")
     if options.resize in (None, shape[:2]):
         return dataset
     new_shape = *(options.resize or ()), *shape[2:]
@@ -233,31 +238,3 @@ def _as_asked(dataset: Dataset, options: Options) -> Dataset:
 
 def _noted(dataset: Dataset, note: str) -> Dataset:
     return replace(dataset, notes=(*dataset.notes, note))
-
-
-def _lookalikes(y: np.ndarray) -> list[str]:
-    """A doubt about labels that differ only in letter case, spacing or punctuation."""
-    groups = defaultdict(list)
-    for label in np.unique(y).tolist() if y.dtype.kind == "U" else []:
-        # Signs tell classes apart (A+ and A-), as do points within numbers (1.1 and 11).
-        key = re.sub(r"[\s_'\"]|(?<=\D)-(?=\w)|[.,;:!?*]+$", "", label.casefold())
-        groups[key].append(label)
-    # Alphabets have both cases of a letter as classes.
-    alike = [group for key, group in groups.items() if len(group) > 1 and len(key) > 1]
-    alike += [
-        group
-        for key, group in groups.items()
-        if len(group) > 1 and len(key) <= 1 and not _evenly_used(group, y)
-    ]
-    if not alike:
-        return []
-    pairs = listed((" and ".join(map(repr, group)) for group in alike), 5)
-    return [
-        f"The labels {pairs} were read as different classes, but may be one class typed in "
-        f"different ways. If so, correct them, or leave out the rare ones with {MIN_PER_CLASS}."
-    ]
-
-
-def _evenly_used(labels: list[str], y: np.ndarray) -> bool:
-    sizes = [np.count_nonzero(y == label) for label in labels]
-    return min(sizes) > max(1, max(sizes) / 20)

@@ -1,5 +1,6 @@
 """The wording that the loader's notes, warnings and errors share."""
 
+import re
 from collections.abc import Iterable
 
 FEATURES = "features= (--features)"
@@ -15,11 +16,10 @@ MIN_PER_CLASS = "min_per_class= (--min-per-class)"
 
 def setting(option: str, value: object) -> str:
     """An option with its value, as it is written in Python and on the command line."""
-    flag = "--" + option.replace("_", "-")
-    if isinstance(value, str):
-        plain = value.replace(":", "").replace("_", "").replace(",", "").isalnum()
-        return f'{option}="{value}" ({flag} {value if plain else repr(value)})'
-    return f"{option}={value} ({flag}{'' if value is True else f' {value}'.lower()})"
+    text = str(value).lower() if isinstance(value, bool) else str(value)
+    typed = text if re.fullmatch(r"[\w:,./-]+", text) else f'"{text}"'
+    written = f'"{value}"' if isinstance(value, str) else value
+    return f"{option}={written} (--{option.replace('_', '-')} {typed})"
 
 
 def listed(items: Iterable[object], most: int = 8) -> str:

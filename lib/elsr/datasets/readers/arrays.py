@@ -12,7 +12,7 @@ from scipy.sparse import issparse
 from elsr.datasets.dataset import DataError, Dataset
 from elsr.datasets.readers import pixels
 from elsr.datasets.readers.options import Options
-from elsr.datasets.wording import FEATURES, LABELS, dimensions, listed
+from elsr.datasets.wording import COLOR, FEATURES, IMAGES, LABELS, dimensions, listed, setting
 
 
 @dataclass(frozen=True)
@@ -44,21 +44,37 @@ def assemble(parts: Sequence[Part], options: Options, column_major: bool = False
     samples = np.concatenate(blocks) if len(blocks) > 1 else blocks[0]
     is_test = np.repeat([part.is_test for part in parts], [len(part.y) for part in parts])
     y = np.concatenate([part.y for part in parts])
-    return from_samples(samples, y, is_test, notes, column_major)
+    return from_samples(samples, y, is_test, notes, options, column_major)
 
 
 def from_samples(
-    samples: ndarray, y: ndarray, is_test: ndarray, notes: list[str], column_major: bool = False
+    samples: ndarray,
+    y: ndarray,
+    is_test: ndarray,
+    notes: list[str],
+    options: Options,
+    column_major: bool = False,
 ) -> Dataset:
     """The data set of finite samples, each a vector or an image, along the first axis."""
-    samples = _as_images(samples, notes, column_major)
-    X = np.ascontiguousarray(samples.reshape(len(y), -1))
     test_part = is_test if 0 < is_test.sum() < len(y) else None
-    if samples.ndim != 3:
-        return Dataset(X.astype(float, copy=False), y, None, test_part, notes=tuple(notes))
-    X, scaling = pixels.to_unit_range(X)
-    shape = samples.shape[1], samples.shape[2]
-    return Dataset(X, y, shape, test_part, notes=(*dict.fromkeys(notes), *scaling))
+    images = None if options.images is False else _images(samples, notes, options, column_major)
+    shape, scale = None, None
+    if images is not None:
+        samples, scale, scaling = pixels.to_unit_range(images)
+        if samples.ndim == 4 and not options.color:
+            notes.append(f"Colour images were turned to grey; {COLOR} keeps their colour.")
+            grey = samples[..., :3] @ pixels.LUMA
+            samples = np.stack([grey, samples[..., 3]], 3) if samples.shape[3] == 4 else grey
+        if samples.shape[3:] in ((2,), (4,)):
+            samples = pixels.without_alpha(samples)
+        shape = samples.shape[1 : 4 if samples.shape[3:] == (3,) else 3]
+        notes += scaling
+    elif options.images:
+        raise DataError(f"its samples do not look like images; give their size with {IMAGES}.")
+    elif samples.ndim > 2:
+        notes.append(f"Each {dimensions(samples.shape[1:])} sample was flattened to one row.")
+    X = np.ascontiguousarray(samples.reshape(len(y), -1), samples.dtype if shape else float)
+    return Dataset(X, y, shape, test_part, notes=tuple(dict.fromkeys(notes)), pixel_range=scale)
 
 
 def _ends_that_fit(part: Part) -> set[int]:
@@ -67,13 +83,14 @@ def _ends_that_fit(part: Part) -> set[int]:
         raise DataError(f"{part.name} holds no samples.")
     if part.values.dtype.kind not in "biuf":
         raise DataError(f"{part.name} does not hold real numbers; choose with {FEATURES}.")
-    ends = {end for end in (0, -1)[: len(shape)] if shape[end] == len(part.y)}
+    ends = {end for end in ((0,) if part.first_axis else (0, -1)) if shape[end] == len(part.y)}
+    ends = {0} if ends and len(shape) == 1 else ends
     if not ends:
         raise DataError(
             f"{part.name} is {dimensions(shape)}, but there are {len(part.y)} labels; each sample "
             f"needs one. To read other variables, use {FEATURES} and {LABELS}."
         )
-    return {0} if part.first_axis else ends
+    return ends
 
 
 def _samples_first(part: Part, ends: set[int], notes: list[str]) -> ndarray:
@@ -109,30 +126,48 @@ def _likelier_end(part: Part, values: ndarray, notes: list[str]) -> int:
     return end
 
 
-def _as_images(samples: ndarray, notes: list[str], column_major: bool) -> ndarray:
-    """An upright grey image a sample where they are images, and otherwise a vector a sample."""
-    if samples.ndim == 4 and {3, 4} & {samples.shape[1], samples.shape[3]}:
-        colour = samples if samples.shape[3] in (3, 4) else np.moveaxis(samples, 1, 3)
-        colour, scaling = pixels.to_unit_range(colour)
-        notes += ["Colour images were turned to grey.", *scaling]
-        grey = colour[..., :3] @ pixels.LUMA
-        return (
-            grey
-            if colour.shape[3] == 3
-            else pixels.without_alpha(np.stack([grey, colour[..., 3]], 3))[..., 0]
+def _images(
+    samples: ndarray, notes: list[str], options: Options, column_major: bool
+) -> ndarray | None:
+    """The samples as upright images, with any colours last; None if they are not images."""
+    lines = None
+    if isinstance(size := options.images, tuple) and sorted(size) != sorted(samples.shape[1:]):
+        if prod(size) == samples[0].size:
+            turned = len(size) == 2 and options.transpose != column_major
+            lines = size[::-1] if turned else size
+        elif samples.ndim != 4:
+            found = f"each sample has {samples[0].size:,} values"
+            raise DataError(f"{found}, but {IMAGES} asks for {dimensions(size)} = {prod(size):,}.")
+    elif samples.ndim == 2:
+        lines = pixels.stored_shape(samples)
+    images = samples.reshape(-1, *lines) if lines else samples
+    if images.ndim == 4 and {3, 4} & {images.shape[1], images.shape[3]}:
+        images = images if images.shape[3] in (3, 4) else np.moveaxis(images, 1, 3)
+    elif images.ndim != 3:
+        return None
+    elif lines:
+        turned = images.swapaxes(1, 2)
+        fixed = isinstance(size, tuple) and lines[0] != lines[1]
+        by_columns = column_major and (fixed or not pixels.lies_on_its_side(turned))
+        images, order = (turned, "column by column") if by_columns else (images, "row by row")
+        notes.append(f"Rows were read as {dimensions(images.shape[1:])} images, stored {order}.")
+    if options.images:
+        return images
+    ratio = max(images.shape[1:3]) / min(images.shape[1:3])
+    if ratio > 8 and images.ndim == 3:
+        return None
+    # Rows that were taken for images have shown the likeness already, so they must be square.
+    shaped = ratio == 1 if lines else ratio <= 2
+    signs = sum([shaped, bool(pixels.white_of(images)), pixels.resembles_neighbours(images)])
+    if signs < 2:
+        sample = f"Each {dimensions(images.shape[1:])} sample"
+        did = (
+            "read as an image, but may not be one"
+            if signs
+            else "kept as it is, but may be an image"
         )
-    if samples.ndim == 3 and max(samples.shape[1:]) <= 8 * min(samples.shape[1:]):
-        return samples
-    if samples.ndim > 2:
-        notes.append(f"Each {dimensions(samples.shape[1:])} sample was flattened to one row.")
-        return samples.reshape(len(samples), -1)
-    shape = pixels.stored_shape(samples)
-    if shape is None:
-        return samples
-    images = samples.reshape(-1, *shape)
-    if column_major and not pixels.lies_on_its_side(images.swapaxes(1, 2)):
-        images, order = images.swapaxes(1, 2), "column by column"
-    else:
-        order = "row by row"
-    notes.append(f"The samples look like {dimensions(images.shape[1:])} images, stored {order}.")
-    return images
+        options.doubts.append(
+            f"{sample} was {did}. {setting('images', False)} keeps the values, and "
+            f"{setting('images', True)} scales them as pixels."
+        )
+    return images if signs else None

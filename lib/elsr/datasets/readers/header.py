@@ -1,5 +1,6 @@
 """Where a table's header is, and where its samples begin, below any titles and units."""
 
+import re
 from itertools import pairwise
 
 from elsr.datasets.dataset import DataError
@@ -18,7 +19,10 @@ def locate(rows: list[Cells], numeric: list[bool], label: str | None) -> tuple[i
     """The places in ``rows`` of the header, if there is one, and of the first sample."""
     start = next((i for i, cells in enumerate(rows) if _is_sample(cells, numeric)), None)
     if start is None:
-        raise DataError("it has no rows of samples.")
+        raise DataError(
+            "no rows of numbers were found. A table needs numbers without units in the cells; "
+            "if this one lists images, give their folder."
+        )
     label_names = LABEL_NAMES | ({label.lower()} if label and not label.isdigit() else set())
 
     def merit(index: int) -> tuple[bool, int, int]:
@@ -61,8 +65,11 @@ def _is_numbered_header(
         return True
     values = [min(readings(cell).values()) for cell in first if is_number(cell)]
     steps = {after - before for before, after in pairwise(values)}
-    if len(values) > 2 and steps == {1} and values[0] == 0:
-        return True
+    # pandas numbers the columns from 0, and starts again for each frame that was joined on.
+    numbered = values[:1] == [0] and all(b in (0, a + 1) for a, b in pairwise(values))
+    fractions = any(re.search(r"[.,]\d*[1-9]", cell) for cells in below[:20] for cell in cells)
+    if numbered and max(values) >= (1 if fractions else 2 if steps == {1} else 3):
+        return steps == {1} or (values.count(0) <= 3 and not re.search("[.,]", "".join(first)))
 
     def is_heading(index: int) -> bool:
         repeats = 2 * len({tuple(cells[index : index + 1]) for cells in below}) <= len(below)

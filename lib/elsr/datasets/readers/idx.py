@@ -12,7 +12,7 @@ from elsr.datasets.dataset import DataError, Dataset
 from elsr.datasets.readers import labels
 from elsr.datasets.readers.arrays import Part, assemble
 from elsr.datasets.readers.options import Options
-from elsr.datasets.readers.parts import split_name, tested_part
+from elsr.datasets.readers.parts import PARTS, split_name, test_mask
 from elsr.datasets.readers.tree import File
 from elsr.datasets.wording import FEATURES, listed
 
@@ -65,18 +65,15 @@ def read_idx(files: list[File], options: Options) -> Dataset:
         chosen = {prefix: pair for prefix, pair in pairs.items() if prefix.startswith(start)}
     else:
         chosen = pairs
-    by_part = {split_name(prefix)[1] or "train": prefix for prefix in chosen}
-    if len(by_part) < len(chosen) or len({split_name(prefix)[0] for prefix in chosen}) != 1:
+    by_part = {split_name(prefix, ())[1] or "train": prefix for prefix in chosen}
+    if len(by_part) < len(chosen) or len({split_name(prefix, ())[0] for prefix in chosen}) != 1:
         raise DataError(
             f"its IDX files begin {listed(pairs, 20)}; choose a set by how its names begin, "
             f"with {FEATURES}."
         )
-    parts = [
-        _read_pair(chosen[by_part[part]], part == tested_part(by_part), options)
-        for part in ("train", "validation", "test")
-        if part in by_part
-    ]
-    return assemble(parts, options)
+    found = [part for part in PARTS if part in by_part]
+    held = zip(found, test_mask(found), strict=True)
+    return assemble([_read_pair(chosen[by_part[part]], x, options) for part, x in held], options)
 
 
 def _is_unpacked_copy(one: File, other: File) -> bool:
@@ -91,11 +88,6 @@ def _read_pair(pair: dict[str, File], is_test: bool, options: Options) -> Part:
         lacking = "labels" if "images" in pair else "images"
         raise DataError(f"{next(iter(pair.values())).path} has no file of {lacking} beside it.")
     images, stored = (read_array(pair[kind], options) for kind in ("images", "labels"))
-    if len(images) != len(stored):
-        raise DataError(
-            f"{pair['images'].path} has {len(images)} images, "
-            f"but {pair['labels'].path} has {len(stored)} labels."
-        )
     if pair["images"].path.name.lower().startswith("emnist"):  # Published transposed.
         images = images.swapaxes(-1, -2)
     y = labels.from_array(stored, str(pair["labels"].path), first=0)

@@ -38,12 +38,17 @@ def read_matlab(path: Path, options: Options) -> Dataset:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # About objects, which are reported below if they matter.
         content = read_mat(path)
-    variables = {
-        name: value
-        for key in sorted(content)
-        if not key.startswith(("__", "#"))
-        for name, value in _flatten(key, content[key], objects)
-    }
+    keys = [key for key in sorted(content) if not key.startswith(("__", "#"))]
+    stacks: list[str] = []
+    found = dict(item for key in keys for item in _flatten(key, content[key], objects, stacks))
+    # A cell of equal matrices holds images if there is a label for each, and otherwise views.
+    counts = {n for name in found.keys() - stacks for n in found[name].shape}
+    variables = dict(found)
+    for name in stacks:
+        asked = f"{name}{{" in f"{options.features} {options.labels}"
+        if asked or (found[name].ndim > 2 and len(found[name]) not in counts):
+            variables[name] = Unreadable(f"a cell array of {len(found[name])} matrices")
+            variables |= {f"{name}{{{k}}}": item for k, item in enumerate(found[name][:30], 1)}
     columns = []
     with suppress(TypeError):  # SciPy cannot list a file that holds an object.
         columns = [name for name, shape, _ in whosmat(path) if shape[1:] == (1,)]
@@ -87,21 +92,24 @@ def _survey_hdf5(path: Path) -> tuple[int, list[str]]:
     return sum(sizes), objects
 
 
-def _flatten(name: str, value: Any, objects: list[str]) -> Iterator[tuple[str, Any]]:
+def _flatten(
+    name: str, value: Any, objects: list[str], stacks: list[str]
+) -> Iterator[tuple[str, Any]]:
     """The arrays in a variable, with structs' fields as a.b and unlike cells as a{1}."""
     if value is None or name in objects or (isinstance(value, dict) and _is_object(value)):
         yield name, _OBJECT
     elif isinstance(value, dict):
         for field in sorted(value):
-            yield from _flatten(f"{name}.{field}", value[field], objects)
+            yield from _flatten(f"{name}.{field}", value[field], objects, stacks)
     elif not isinstance(value, list):
         yield name, value if issparse(value) else np.asarray(value)
     elif (stacked := _stack(value)) is not None:
+        stacks += [name] if stacked.ndim > 1 else []
         yield name, stacked
     else:
         yield name, Unreadable("a cell array of unlike items")
-        for index, item in enumerate(value[:10], 1):
-            yield from _flatten(f"{name}{{{index}}}", item, objects)
+        for index, item in enumerate(value[:30], 1):
+            yield from _flatten(f"{name}{{{index}}}", item, objects, stacks)
 
 
 def _is_object(fields: dict[str, Any]) -> bool:

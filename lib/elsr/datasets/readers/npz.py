@@ -1,13 +1,12 @@
-"""NumPy's .npz files. Nothing is ever unpickled."""
+"""NumPy's .npy files, in a folder or packed as an .npz. Nothing is ever unpickled."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from elsr.datasets.dataset import Dataset
 from elsr.datasets.readers.options import Options
-from elsr.datasets.readers.tree import File, files_in
+from elsr.datasets.readers.tree import File
 from elsr.datasets.readers.variables import Unreadable, from_variables
 
 _PICKLED = Unreadable(
@@ -16,10 +15,10 @@ _PICKLED = Unreadable(
 )
 
 
-def read_npz(path: Path, options: Options) -> Dataset:
-    with files_in(path, options) as files:
-        variables = {file.path.stem: _array(file) for file in files if file.path.suffix == ".npy"}
-    return from_variables(variables, options)
+def read_npy(files: list[File], options: Options) -> Dataset:
+    options.allow_bytes(sum(file.size for file in files), "its arrays")
+    arrays = {".".join(file.path.with_suffix("").parts): _array(file) for file in files}
+    return from_variables(arrays, options)
 
 
 def _array(file: File) -> Any:

@@ -8,6 +8,11 @@ from functools import lru_cache
 # What programs write for a value that they do not have.
 MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?"}
 
+_PLAIN = re.compile(r"[+-]?\d+(?:\.\d*)?(?:[eE][+-]?\d+)?")
+_PACKED = re.compile(rf"(?:{_PLAIN.pattern}\s+){{15,}}{_PLAIN.pattern}")
+_MEASURE = re.compile(
+    r"[-+−]?[.,]?\d(?:[\d.,]*\d)?\s*((?:[^\W\d_]|[°'\"])(?:\D{0,11}|\D{1,9}[23]))"
+)
 _SPELLINGS = {
     mark: re.compile(
         rf"(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
@@ -35,7 +40,23 @@ def readings(cell: str) -> dict[str, float]:
 
 
 def is_number(cell: str) -> bool:
-    return bool(readings(cell))
+    return bool(_PLAIN.fullmatch(cell) or readings(cell))
+
+
+def is_packed(cell: str) -> bool:
+    """Whether one cell holds a whole sample: 16 numbers or more, with spaces between them."""
+    return len(cell) > 30 and bool(_PACKED.fullmatch(cell.strip().strip("[] ")))
+
+
+def unit_of(cell: str) -> str:
+    """The cm of 5.1 cm; empty if the cell is not a number and a unit."""
+    return found[1] if (found := _MEASURE.fullmatch(cell.strip())) else ""
+
+
+def have_units(cells: list[str]) -> bool:
+    """Whether most cells are measurements, in a few units."""
+    units = [unit_of(cell).lower() for cell in cells[:200] if is_word(cell)]
+    return 2 * units.count("") < len(units) and len(set(units)) <= 4
 
 
 def is_missing(cell: str) -> bool:

@@ -72,8 +72,9 @@ def _size(value: Any) -> tuple[int, ...]:
 
 
 def _images(value: Any) -> tuple[int, ...] | bool:
-    if re.fullmatch(r"\d+[x×,]\d+[x×,]3", text := _names(value).strip().lower()):
-        return *_size(text[:-2]), 3
+    sides = re.split("[x×,]", text := _names(value).strip().lower())
+    if len(sides) == 3 and "3" in (sides[0], sides[2]):
+        return tuple(_positive(int(side)) for side in sides)
     return _SWITCH[text] if text in _SWITCH else _size(text)
 
 

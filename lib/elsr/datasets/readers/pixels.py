@@ -58,21 +58,34 @@ def _spread(weights: ndarray) -> float:
     return float(np.cov(np.arange(len(weights)), aweights=weights, ddof=0)) ** 0.5
 
 
-def to_unit_range(X: ndarray) -> tuple[ndarray, tuple[str, ...]]:
-    """Pixels as floats from 0 to 1, and a note if that changed them."""
+def resembles_neighbours(images: ndarray) -> bool:
+    """Whether values are like those beside and below them, as pixels are."""
+    sample = few(images, max(3, min(100, 1_000_000 // images[0].size)))
+    sample = sample / (np.abs(sample).max() or 1)
+    unrelated = 2 * sample.var(axis=(1, 2)).mean()
+    return all(np.mean(np.diff(sample, axis=axis) ** 2) < 0.7 * unrelated for axis in (1, 2))
+
+
+def white_of(X: ndarray) -> int | None:
+    """The value of white, if these are pixels on one of the usual scales."""
     low, high = float(X.min()), float(X.max())
-    whole = all(is_whole(row) for row in X)
     # Resampled images overshoot a little, as the course's digits do.
-    scales, slack = ((1, 16, 255, 65535), 0) if whole else ((1, 255), 0.3)
+    whites, slack = ((1, 16, 255, 65535), 0) if all(map(is_whole, X)) else ((1, 255), 0.3)
+    fitting = (white for white in whites if slack * (white - 1) <= high <= (1 + slack) * white)
+    return next(fitting, None) if -slack * high <= low else None
+
+
+def to_unit_range(X: ndarray) -> tuple[ndarray, tuple[float, float] | None, list[str]]:
+    """Pixels as floats from 0 to 1 and, if that changed them, the old range and a note."""
     # Past this size float32 halves the memory, and still tells all 65,536 greys apart.
-    dtype = np.float32 if whole and X.size > 2**25 else np.float64
-    for white in scales:
-        if -slack * high <= low and slack * (white - 1) <= high <= (1 + slack) * white:
-            if white == 1:
-                return X.astype(dtype, copy=False), ()
-            return np.divide(X, white, dtype=dtype), (f"Pixels were divided by {white}.",)
+    dtype = np.float32 if X.size > 2**25 and all(map(is_whole, X)) else np.float64
+    if (white := white_of(X)) == 1:
+        return X.astype(dtype, copy=False), None, []
+    if white:
+        return np.divide(X, white, dtype=dtype), (0, white), [f"Pixels were divided by {white}."]
+    low, high = float(X.min()), float(X.max())
     note = f"Pixels from {low:.4g} to {high:.4g} were mapped to the range 0 to 1."
-    return np.subtract(X, low, dtype=dtype) / (high - low or 1), (note,)
+    return np.subtract(X, low, dtype=dtype) / (high - low or 1), (low, high), [note]
 
 
 def resized(image: ndarray, shape: tuple[int, ...]) -> ndarray:

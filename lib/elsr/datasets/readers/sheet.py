@@ -1,72 +1,75 @@
-"""The layout of a CSV or TSV file: its separator, its columns, and which lines hold samples."""
+"""A table's layout: its separator, its columns, and which lines hold samples."""
 
 import csv
 import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice, pairwise
-from typing import TypeVar
+from functools import partial
+from itertools import accumulate, chain, islice, pairwise
+from typing import Any
+
+import pandas as pd
 
 from elsr.datasets.dataset import DataError
 from elsr.datasets.readers.header import Cells, locate
-from elsr.datasets.readers.numbers import is_number, is_word
+from elsr.datasets.readers.numbers import is_number, is_packed, is_word
 from elsr.datasets.readers.options import Options
 from elsr.datasets.readers.tree import File
-from elsr.datasets.wording import counted, listed
+from elsr.datasets.wording import ENCODING, counted
 
 Row = tuple[int, Cells]  # A line's number, and its cells.
-Item = TypeVar("Item")
 
+# Among near equals the earlier wins: commas and spaces also stand inside numbers and names.
+SEPARATORS = "\t;|, "
 _TOTALS = {"total", "totals", "grand total", "sum", "mean", "average", "合计", "总计"}
 _END: Row = (0, [])
 
 
 class Sheet:
-    """A table that is judged by its first rows, and read from its file whenever it is needed.
+    """A table that is judged by its first rows, and read from ``records`` whenever it is needed.
 
     ``names`` has a name for each column, ``head`` the first samples' cells, and ``numeric`` says
-    of each column whether it holds numbers.
+    of each column whether it holds numbers. Unless ``has_header`` is given, the cells decide it.
     """
 
-    def __init__(self, file: File, options: Options) -> None:
-        self._file, self._encoding = file, options.encoding
-        _check_size(file, options)
-        self.separator = _separator(_first(self.lines(), len))
-        top = _first(self._records(), lambda row: len(row[1]))
+    def __init__(
+        self,
+        records: Callable[[], Iterable[Row]],
+        options: Options,
+        has_header: bool | None = None,
+        separator: str = "",
+        lines: Callable[[], Iterable[str]] = tuple,
+    ) -> None:
+        self._records, self.separator, self.lines = records, separator, lines
+        top = _first(records(), lambda row: len(row[1]))
         if len(top) < 2:
             raise DataError("it has no rows of samples, or only one.")
-        rows = [cells for _, cells in top]
-        numeric = _numeric_columns(rows[len(rows) // 2 :])  # Below any titles.
-        if not any(numeric):
-            raise DataError("no column of numbers was found; is this a CSV or TSV table?")
-        header, start = locate(rows, numeric, options.labels)
-
+        rows = [["0" if is_packed(cell) else cell for cell in cells] for _, cells in top]
+        header, start = (0, 1) if has_header else (None, 0)
+        if has_header is None:
+            numeric = _numeric_columns(rows[len(rows) // 2 :])  # Below any titles.
+            header, start = locate(rows, numeric, options.labels)
         self.has_header = header is not None
         self._header = [] if header is None else rows[header]
         self._start = top[start][0]
         self._usual_width = _commonest(map(_filled_width, rows[start:]))
-        self._openers = Counter(cells[0].strip().lower() for cells in rows)
-        self._skipped = {line for index, (line, _) in enumerate(top[:start]) if index != header}
+        self._openers = Counter(_opener(cells) for cells in rows)
+        self.skipped = {line for index, (line, _) in enumerate(top[:start]) if index != header}
         self.names = self._names(rows[start:])
         self.head = [cells for _, cells in islice(self.rows(), len(top))]
         self.numeric = _numeric_columns(self.head)
-
-    def lines(self) -> Iterator[str]:
-        with self._file.open() as raw, io.TextIOWrapper(raw, self._encoding, newline="") as text:
-            yield text.readline().removeprefix("\ufeff")
-            yield from text
 
     def rows(self) -> Iterator[Row]:
         """The samples, each with a cell for every column."""
         width = len(self.names)
         records = (row for row in self._records() if row[0] >= self._start)
         for (line, cells), following in pairwise(chain(records, [_END])):
-            opener = cells[0].strip().lower()
+            opener = _opener(cells)
             is_total = following is _END and opener in _TOTALS and self._openers[opener] < 2
             is_comment = len(cells) == 1 and opener.startswith(("#", "```"))
             if is_total or is_comment or cells == self._header:
-                self._skipped.add(line)
+                self.skipped.add(line)
             # A row may lack only the cells that most rows leave empty, such as a remark.
             elif len(cells) < min(self._usual_width, width) or _filled_width(cells) > width:
                 cut = following is _END and len(cells) < width
@@ -77,22 +80,9 @@ class Sheet:
             else:
                 yield line, _padded(cells, width)
 
-    def notes(self) -> list[str]:
-        lines = listed(sorted(self._skipped))
-        return [f"Lines that hold no sample were skipped: {lines}."] if lines else []
-
-    def _records(self) -> Iterator[Row]:
-        reader = csv.reader(
-            self.lines(), delimiter=self.separator, skipinitialspace=True, strict=True
-        )
-        line = 1
-        try:
-            for cells in reader:
-                if any(map(str.strip, cells)) and not (line == 1 and cells[0].startswith("sep=")):
-                    yield line, cells
-                line = reader.line_num + 1
-        except csv.Error as error:
-            raise DataError(f"line {line} has a stray or unclosed quote ({error}).") from error
+    def title(self, index: int) -> str:
+        name = self.names[index]
+        return f"column '{name}'" if self.has_header and name else f"column {index + 1}"
 
     def _names(self, samples: list[Cells]) -> list[str]:
         if not self.has_header:
@@ -109,15 +99,48 @@ class Sheet:
         return names[: max(map(_filled_width, [names, *samples]))]
 
 
-def _check_size(file: File, options: Options) -> None:
-    size = 0
-    with file.open() as stream:
-        while block := stream.read(2**20):
-            size += len(block)
+def text_sheet(file: File, options: Options) -> Sheet:
+    with file.open() as raw:  # Counted first, since one line could fill the memory.
+        for size in accumulate(map(len, iter(partial(raw.read, 2**20), b""))):
             options.allow_bytes(size, "the start of its text alone")
+    lines = partial(text_lines, file, options)
+    separator = _separator(_first(lines(), len))
+    return Sheet(lambda: text_records(lines(), separator), options, None, separator, lines)
 
 
-def _first(items: Iterator[Item], size: Callable[[Item], int]) -> list[Item]:
+def text_lines(file: File, options: Options) -> Iterator[str]:
+    try:
+        with file.open() as raw, io.TextIOWrapper(raw, options.encoding, newline="") as text:
+            yield text.readline().removeprefix("\ufeff")
+            yield from text
+    except UnicodeError as error:
+        cause = f"its text is not {options.encoding.upper()}; if it is a table, name its encoding"
+        raise DataError(f"{cause}, such as cp1252, gbk or utf-16, with {ENCODING}.") from error
+
+
+def text_records(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            if any(map(str.strip, cells)) and not (line == 1 and cells[0].startswith("sep=")):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise DataError(f"line {line} has a stray or unclosed quote ({error}).") from error
+
+
+def frame_records(frame: pd.DataFrame, with_names: bool = False) -> Iterator[Row]:
+    if with_names:
+        yield 0, [str(name) for name in frame.columns]
+    rows = zip(frame.itertuples(index=False, name=None), frame.isna().to_numpy(), strict=True)
+    for line, (values, gaps) in enumerate(rows, 1):
+        cells = ["" if gap else str(value) for value, gap in zip(values, gaps, strict=True)]
+        if any(map(str.strip, cells)):
+            yield line, cells
+
+
+def _first(items: Iterable[Any], size: Callable[[Any], int]) -> list[Any]:
     """Up to a thousand items: fewer where they are large, to bound the time and the memory."""
     first, total = [], 0
     for item in islice(items, 1000):
@@ -132,13 +155,13 @@ def _separator(lines: list[str]) -> str:
     """The one that the file declares, as Excel's may, or the one that sets most numbers apart."""
     if declared := re.match(r'"?sep=([^\r\n])', "".join(lines[:1])):
         return declared[1]
+    bare = [re.sub('"[^"]*"', "0", line) for line in lines]  # Quotes hide separators.
 
     def rows_with_numbers(separator: str) -> int:
-        rows = (re.sub('"[^"]*"', "0", line) for line in lines)  # Quotes hide separators.
-        return sum(any(map(is_number, row.split(separator))) for row in rows if separator in row)
+        rows = (line.split(separator) for line in bare if separator in line)
+        return sum(any(is_number(cell) or is_packed(cell) for cell in cells) for cells in rows)
 
-    # Among near equals the earlier wins: commas and spaces also stand inside numbers and names.
-    merits = {separator: rows_with_numbers(separator) for separator in "\t;|, "}
+    merits = {separator: rows_with_numbers(separator) for separator in SEPARATORS}
     return next(mark for mark, merit in merits.items() if merit >= 0.7 * max(merits.values()))
 
 
@@ -150,6 +173,10 @@ def _numeric_columns(rows: list[Cells]) -> list[bool]:
         any(map(str.strip, cells)) and 4 * sum(map(is_number, cells)) >= sum(map(is_word, cells))
         for cells in columns
     ]
+
+
+def _opener(cells: Cells) -> str:
+    return next(filter(None, map(str.strip, cells)), "").lower()
 
 
 def _commonest(widths: Iterable[int]) -> int:

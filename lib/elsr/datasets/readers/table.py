@@ -1,180 +1,173 @@
-"""CSV and TSV files with a label column."""
+"""A table of features with a label column, from a text file, a workbook or memory."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+import zipfile
 from dataclasses import replace
+from functools import partial
 from math import isqrt
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from numpy import ndarray
 
 from elsr.datasets.dataset import DataError, Dataset
-from elsr.datasets.readers import columns, labels
+from elsr.datasets.readers import columns, numbers
 from elsr.datasets.readers.arrays import from_samples
-from elsr.datasets.readers.numbers import decimal_marks, is_missing, is_number, readings
+from elsr.datasets.readers.header import LABEL_NAMES
+from elsr.datasets.readers.label_column import read_labels
 from elsr.datasets.readers.options import Options
-from elsr.datasets.readers.parts import split_name, tested_part
-from elsr.datasets.readers.sheet import Sheet
-from elsr.datasets.readers.tree import File
-from elsr.datasets.wording import FEATURES, listed
+from elsr.datasets.readers.parts import test_mask
+from elsr.datasets.readers.sheet import Sheet, frame_records
+from elsr.datasets.readers.tree import files_in
+from elsr.datasets.wording import FEATURES, listed, setting
 
-SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".data", ".dat")
-_ID = "an index or ID"
-
-
-def read_table(file: File, options: Options) -> Dataset:
-    """Two passes: one for the labels and the size, and one to fill in the features."""
-    try:
-        return _read(Sheet(file, options), options)
-    except UnicodeDecodeError as error:
-        cause = "its text is not UTF-8; save it as UTF-8 (in Excel, as 'CSV UTF-8')."
-        raise DataError(cause) from error
+_PIXEL = re.compile(r"(pixels?|pix|px)[ _.]?\d+(_\d+)?|\d+x\d+|pixels", re.IGNORECASE)
 
 
-def _read(sheet: Sheet, options: Options) -> Dataset:
-    label = columns.named_label(sheet, options.labels)
-    asked = None if options.features is None else columns.chosen_features(sheet, options.features)
-    worded = [i for i, numeric in enumerate(sheet.numeric) if not numeric]
-    kept = columns.label_candidates(sheet) if label is None else [label]
-    texts: dict[int, list[str]] = {i: [] for i in sorted({*kept, *worded})}
-    lines = []
-    for line, cells in sheet.rows():
-        lines.append(line)
-        for index, column in texts.items():
-            column.append(cells[index].strip())
-        options.allow_values(len(lines) * len(asked or sheet.names))
-    if label is None:
-        free = {i: column for i, column in texts.items() if i not in (asked or ())}
-        label = columns.guessed_label(sheet, free)
-    notes = [f"The labels are in {_title(sheet, label)}.", *sheet.notes()]
-    y = _labels(sheet, label, texts[label], lines, notes)
-
-    is_test = np.zeros(len(y), dtype=bool)
-    splits = [i for i in worded if i != label and columns.is_split(texts[i])][:1]
-    for index in splits:
-        parts = [split_name(cell)[1] for cell in texts[index]]
-        is_test = np.array(parts) == tested_part(parts)
-        notes.append(f"The test part is marked in {_title(sheet, index)}.")
-
-    X, used = _features(sheet, asked, {label, *splits}, len(y), notes)
-    side = isqrt(len(used))
-    if side > 1 and side**2 == len(used) and all(_is_pixel(sheet.names[i]) for i in used):
-        X = X.reshape(-1, side, side)
-    names = tuple(sheet.names[i] for i in used) if sheet.has_header else None
-    return replace(from_samples(X, y, is_test, notes), feature_names=names)
-
-
-def _title(sheet: Sheet, index: int) -> str:
-    name = sheet.names[index]
-    return f"column '{name}'" if sheet.has_header and name else f"column {index + 1}"
-
-
-def _is_pixel(name: str) -> bool:
-    return bool(re.fullmatch(r"(pixel|pix|px)[ _.]?\d+(_\d+)?|\d+x\d+", name.lower()))
-
-
-def _labels(
-    sheet: Sheet, index: int, texts: list[str], lines: list[int], notes: list[str]
-) -> ndarray:
-    counts = Counter(texts)
-    others = [text for text in counts if not is_missing(text)]
-    numbered = all(map(is_number, others))
-    for text in filter(is_missing, counts):
-        # NA may be North America, unless it is alone, among numbers, or bare where R quotes text.
-        alone = counts[text] == 1 and all(counts[other] > 1 for other in others)
-        if text in ("", "#N/A", "<NA>") or numbered or alone or _is_bare(sheet, text, others):
-            found = f"is {text}" if text else "is empty"
-            raise DataError(
-                f"the label is missing on line {lines[texts.index(text)]}: "
-                f"{_title(sheet, index)} {found}. Fill it in, or remove the row."
+def read_workbook(path: Path, options: Options) -> Dataset:
+    """The largest sheet, unless ``features`` names one, as in Data or Data!a:c."""
+    if not zipfile.is_zipfile(path):
+        raise DataError("it is cut off, or has a password; save it again as .xlsx or 'CSV UTF-8'.")
+    with files_in(path, options):  # A workbook is a zip, whose size this checks.
+        frames = pd.read_excel(path, None, header=None, dtype=object, keep_default_na=False)
+    name, _, features = (options.features or "").partition("!")
+    if name in frames:
+        options = replace(options, features=features or None)
+    else:
+        name, *others = sorted(frames, key=lambda name: -frames[name].size)
+        if others := [other for other in others if min(frames[other].shape) > 1]:
+            options.doubts.append(
+                f"The sheet '{name}' was read, and not {listed(map(repr, others))}. "
+                f"Choose a sheet by its name, as in {setting('features', others[0])}."
             )
-        notes.append(f"The label '{text}' was read as a class, and not as a missing value.")
-    y = labels.from_text(texts)
-    if numbered and y.dtype.kind == "U" and any(re.search("[.,]", text) for text in others):
-        labels.require_classes(y, _title(sheet, index))
-    return y
+    dataset = read_table(Sheet(partial(frame_records, frames[name]), options), options)
+    return replace(dataset, notes=(*dataset.notes, f"The table is the sheet '{name}'."))
 
 
-def _is_bare(sheet: Sheet, text: str, others: list[str]) -> bool:
-    def is_quoted(label: str) -> bool:
-        return any(f'"{label}"' in line for line in sheet.lines())
+def read_frame(frame: pd.DataFrame, options: Options, named: bool, matlab: bool = False) -> Dataset:
+    options.allow_values(frame.size)
+    return read_table(Sheet(partial(frame_records, frame, named), options, named), options, matlab)
 
-    return is_quoted(min(others, key=lambda label: not label.isalnum())) and not is_quoted(text)
+
+def read_table(sheet: Sheet, options: Options, column_major: bool = False) -> Dataset:
+    """Two passes: one for the labels and the size, and one to fill in the features."""
+    asked = columns.chosen(sheet, options.features, FEATURES) if options.features else []
+    notes: list[str] = []
+    y, parts, taken = read_labels(sheet, set(asked), options, notes)
+    if sheet.skipped:
+        notes.append(f"Lines that hold no sample were skipped: {listed(sorted(sheet.skipped))}.")
+    free = [i for i in asked or range(len(sheet.names)) if i not in taken]
+    if packed := [i for i in free if numbers.is_packed(sheet.head[0][i])][:1]:
+        X, used = _unpacked(sheet, packed[0], len(y), options), packed
+        notes.append(f"The features are the numbers within each cell of {sheet.title(used[0])}.")
+        notes += _left_out(sheet, "other columns", [i for i in free if i not in used])
+    elif asked and free:
+        X, used = _numbers(sheet, free, len(y)), free
+    else:
+        X, used = _features(sheet, free, len(y), options, notes)
+    side = isqrt(X.shape[1])
+    square = side > 1 and side**2 == X.shape[1] and options.images in (None, True)
+    if square and all(_PIXEL.fullmatch(sheet.names[i]) for i in used):
+        X = X.reshape(-1, side, side)
+    dataset = from_samples(X, y, test_mask(parts), notes, options, column_major)
+    named = sheet.has_header and len(used) == dataset.X.shape[1]
+    return replace(dataset, feature_names=tuple(sheet.names[i] for i in used) if named else None)
 
 
 def _features(
-    sheet: Sheet, asked: list[int] | None, taken: set[int], n: int, notes: list[str]
+    sheet: Sheet, free: list[int], n: int, options: Options, notes: list[str]
 ) -> tuple[ndarray, list[int]]:
     """The features, and the columns that they came from."""
-    used = [i for i in asked or range(len(sheet.names)) if i not in taken]
-    left_out: dict[str, list[int]] = {}
-    if not asked:
-        for reason, indices in (
-            (_ID, columns.named_ids(sheet)),
-            ("another label", columns.named_as_labels(sheet)),
-            ("text or empty", [i for i in used if not sheet.numeric[i]]),
-        ):
-            left_out[reason] = sorted(set(used) & set(indices))
-            used = sorted(set(used) - set(indices))
-    X = _numbers(sheet, used, n)
-    if not asked:
-        counters = [k for k in _varied(X) if columns.counts_rows(sheet, used[k], X[:, k])]
-        if counters:
-            left_out[_ID] += [used[k] for k in counters]
-            X, used = np.delete(X, counters, axis=1), np.delete(used, counters).tolist()
-        whole = [k for k in _varied(X) if n >= 10 and labels.is_whole(X[:, k])]
-        if doubts := [_title(sheet, used[k]) for k in whole if len(np.unique(X[:, k])) == n]:
-            notes.append(f"Kept as features, though distinct whole numbers: {listed(doubts)}.")
-    reasons = [
-        f"Left out as {reason}: {listed(_title(sheet, i) for i in sorted(indices))}."
-        for reason, indices in left_out.items()
-        if indices
-    ]
+    answers = [i for i in free if sheet.names[i].lower() in LABEL_NAMES - {"y"}]
+    text = [i for i in free if not sheet.numeric[i] and i not in answers]
+    used = sorted({*free} - {*answers, *text})
+    # An ID may have gaps or letters in it, which must not stop the reading.
+    X = _numbers(sheet, used, n, {i for i in used if columns.is_named_id(sheet, i)})
+    ids, doubtful = columns.ids(sheet, used, X)
+    if ids:
+        X, used = X.compress(~np.isin(used, ids), axis=1), sorted({*used} - {*ids})
+    reasons = _left_out(sheet, "an index or ID", ids) + _left_out(sheet, "another label", answers)
+    reasons += _left_out(sheet, "text or empty", text)
+    if not np.isfinite(X).all():
+        _numbers(sheet, used, n)  # Names the faulty cell.
+    if units := [i for i in text if numbers.have_units([cells[i] for cells in sheet.head])]:
+        options.doubts.append(
+            f"Left out as text: {listed(map(sheet.title, units))}, where values such as "
+            f"{sheet.head[0][units[0]].strip()!r} look like measurements with units. To use their "
+            f"numbers, give {setting('features', columns.spelled(sheet, sorted(used + units)))}."
+        )
     if not used:
-        raise DataError(" ".join(["no features are left.", *reasons, f"Choose with {FEATURES}."]))
+        advice = f"Choose with {FEATURES}; if the table lists images, give their folder."
+        raise DataError(" ".join(["no features are left.", *reasons, advice]))
+    for index in doubtful[:3]:
+        did = "left out as an ID, but may be a measurement"
+        did = did if index in ids else "kept as a feature, but may be an ID"
+        other, same = (columns.spelled(sheet, sorted({*used} ^ x)) for x in ({index}, set()))
+        options.doubts.append(
+            f"The values in {sheet.title(index)} were {did}. Change that with "
+            f"{setting('features', other)}, or confirm it with {setting('features', same)}."
+        )
+    whole = np.flatnonzero(np.all(X[:10] % 1 == 0, axis=0) & (n >= 10) & (len(used) <= 50))
+    if distinct := [sheet.title(used[k]) for k in whole if len(np.unique(X[:, k] // 1)) == n]:
+        notes.append(f"Kept as features, though distinct whole numbers: {listed(distinct)}.")
     notes += reasons
     return X, used
 
 
-def _varied(X: ndarray) -> ndarray:
-    """The columns whose first values mostly differ: the only ones that may be IDs."""
-    changes = np.count_nonzero(np.diff(np.sort(X[:10], axis=0), axis=0), axis=0)
-    return np.flatnonzero(2 * (changes + 1) > len(X[:10]))
+def _left_out(sheet: Sheet, reason: str, indices: list[int]) -> list[str]:
+    return [f"Left out as {reason}: {listed(map(sheet.title, indices))}."] if indices else []
 
 
-def _numbers(sheet: Sheet, used: Sequence[int], n: int) -> ndarray:
-    marks = decimal_marks({cells[i] for cells in sheet.head for i in used})
-    # Semicolons separate cells where commas mark decimals, so there 1.234 needs proof.
-    plain = marks == {"."} or (not marks and sheet.separator != ";")
-    X = np.empty((n, len(used)))
+def _unpacked(sheet: Sheet, index: int, n: int, options: Options) -> ndarray:
+    d = len(sheet.head[0][index].strip("[] ").split())
+    options.allow_values(n * d)
+    X = np.empty((n, d))
     for row, (line, cells) in zip(X, sheet.rows(), strict=True):
-        try:
-            if plain:
-                row[:] = np.fromiter(map(float, map(cells.__getitem__, used)), float, len(used))
-                if np.isfinite(row).all():
-                    continue
-        except ValueError:
-            pass
-        row[:] = [_number(sheet, line, i, cells[i], marks, plain) for i in used]
+        values = cells[index].strip("[] ").split()
+        if len(values) != d or not numbers.is_packed(cells[index]):
+            raise DataError(f"line {line}, {sheet.title(index)}: the cell needs {d} numbers.")
+        row[:] = list(map(float, values))
     return X
 
 
-def _number(sheet: Sheet, line: int, index: int, cell: str, marks: set[str], plain: bool) -> float:
-    found = readings(cell)
-    values = set(found.values())
-    if len(values) == 2 and (len(marks) == 1 or (plain and "," not in cell)):
-        return found["." if plain else ","]
-    if len(values) == 1 and np.isfinite(value := values.pop()):
-        return value
-    where = f"line {line}, {_title(sheet, index)}"
-    if len(values) == 2:
-        raise DataError(
-            f"{where}: {cell.strip()!r} could be {found['.']:g} or {found[',']:g}; save the "
-            "table with decimal points, commas between cells and no thousands separators."
-        )
-    if is_missing(cell):
-        fault = f"the value is missing ({cell.strip() or 'an empty cell'})"
-    else:
-        fault = f"{cell.strip()[:40]!r} is not a finite number"
-    raise DataError(f"{where}: {fault}. Mend it, or choose other columns with {FEATURES}.")
+def _numbers(sheet: Sheet, used: list[int], n: int, lenient: set[int] | None = None) -> ndarray:
+    """The cells' values. A faulty one is refused, or is NaN in a ``lenient`` column."""
+    lenient = lenient or set()
+    units = {i: numbers.unit_of(sheet.head[0][i]) for i in used if not sheet.numeric[i]}
+    proofs = (
+        cells[i].rstrip().removesuffix(units.get(i, "")) for cells in sheet.head for i in used
+    )
+    marks = numbers.decimal_marks(set(proofs))
+    if marks and not sheet.separator:
+        marks.add(".")  # Cells that a workbook holds as numbers arrive with points.
+    # Semicolons separate cells where commas mark decimals, so there 1.234 needs proof.
+    plain = marks == {"."} or (not marks and sheet.separator != ";")
+
+    def number(line: int, index: int, cell: str) -> float:
+        found = numbers.readings(cell.removesuffix(units.get(index, "")))
+        values = set(found.values())
+        if len(values) == 2 and (len(marks) == 1 or (plain and "," not in cell)):
+            return found["." if plain else ","]
+        if len(values) == 1 and np.isfinite(value := values.pop()):
+            return value
+        if index in lenient:
+            return np.nan
+        fault = f"{cell[:40]!r} is not a finite number"
+        if len(values) == 2:
+            fault = f"{cell!r} could be {found['.']:g} or {found[',']:g}; save the table with "
+            fault += "decimal points, commas between cells and no thousands separators"
+        elif numbers.is_missing(cell):
+            fault = f"the value is missing ({cell or 'an empty cell'})"
+        advice = f"Mend it, or choose other columns with {FEATURES}."
+        raise DataError(f"line {line}, {sheet.title(index)}: {fault}. {advice}")
+
+    X = np.empty((n, len(used)))
+    for row, (line, cells) in zip(X, sheet.rows(), strict=True):
+        try:
+            row[:] = list(map(float, map(cells.__getitem__, used))) if plain else np.nan
+        except ValueError:
+            row[:] = np.nan
+        if not np.isfinite(row).all():
+            row[:] = [number(line, i, cells[i].strip()) for i in used]
+    return X

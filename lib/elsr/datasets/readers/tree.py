@@ -14,16 +14,20 @@ from elsr.datasets.dataset import DataError
 from elsr.datasets.readers.options import Options
 
 _TOP = PurePosixPath()
+_UNPACKED = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA}
 
 
 @dataclass(frozen=True)
 class File:
     path: PurePosixPath  # Within its folder or zip.
     open_raw: Callable[[], IO[bytes]]
+    size: int
 
     @classmethod
     def at(cls, path: Path, inside: PurePosixPath = _TOP) -> "File":
-        return cls(inside / path.name, lambda: path.open("rb"))
+        return cls(
+            inside / path.name, lambda: path.open("rb"), path.stat().st_size if path.exists() else 0
+        )
 
     @property
     def suffix(self) -> str:
@@ -61,8 +65,15 @@ def files_in(path: Path, options: Options) -> Iterator[list[File]]:
         options.allow_bytes(sum(entry.file_size for entry in entries.values()), "unpacked, it")
         if any(entry.flag_bits & 1 for entry in entries.values()):
             raise DataError("this zip needs a password; unpack it, and give the folder.")
+        if methods := {entry.compress_type for entry in entries.values()} - _UNPACKED:
+            method = (
+                "Deflate64, as Windows does for large files" if 9 in methods else "a rare method"
+            )
+            raise DataError(
+                f"this zip is compressed with {method}; unpack it, and give the folder."
+            )
         files = [
-            File(PurePosixPath(name.lstrip("/")), partial(archive.open, entry))
+            File(PurePosixPath(name.lstrip("/")), partial(archive.open, entry), entry.file_size)
             for name, entry in entries.items()
             if not name.endswith("/")
         ]

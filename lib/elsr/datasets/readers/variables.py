@@ -1,19 +1,22 @@
 """Find the features and the labels among the named arrays of a MATLAB or NumPy file."""
 
+import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from math import prod
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import issparse
 
 from elsr.datasets.dataset import DataError, Dataset
 from elsr.datasets.readers import labels
 from elsr.datasets.readers.arrays import Part, assemble
 from elsr.datasets.readers.options import Options
-from elsr.datasets.readers.parts import split_name, tested_part
-from elsr.datasets.wording import FEATURES, LABELS, dimensions, listed
+from elsr.datasets.readers.parts import PARTS, split_name, test_mask
+from elsr.datasets.readers.table import read_frame
+from elsr.datasets.wording import FEATURES, LABELS, dimensions, listed, setting
 
 FEATURE_NAMES = ("x", "fea", "features", "data", "dat", "images", "imgs", "samples", "inputs")
 LABEL_NAMES = ("y", "gnd", "labels", "label", "targets", "target", "classes", "class", "gt")
@@ -37,21 +40,22 @@ def from_variables(
 ) -> Dataset:
     """The data set in these variables; ``columns`` names those stored as column vectors."""
     finder = _Finder(variables)
+    if dataset := _from_one_matrix(finder, options, matlab):
+        return dataset
     features = finder.features(options.features, options.labels)
     classes = finder.labels(options.labels, features)
     if len(features) == len(classes) == 1:
         classes = dict(zip(features, classes.values(), strict=True))
-    found = [part for part in ("train", "validation", "test") if part in features.keys() & classes]
+    found = [part for part in PARTS if part in features.keys() & classes]
     if not found:
         raise finder.error("the features and the labels belong to different parts", LABELS)
     parts = []
-    for part in found:
+    for part, is_test in zip(found, test_mask(found), strict=True):
         x_name, y_name = features[part], classes[part]
         stored = finder.value(y_name)
         options.allow_values(prod(stored.shape))
         y = labels.from_array(stored.toarray() if issparse(stored) else stored, y_name, int(matlab))
         rows_likelier = not matlab or y_name in columns
-        is_test = part == tested_part(found)
         parts.append(Part(x_name, finder.value(x_name), y, is_test, rows_likelier))
     dataset = assemble(parts, options, column_major=matlab)
 
@@ -60,6 +64,31 @@ def from_variables(
     if unused := [name for name in variables if name not in x_names + y_names]:
         notes.append(f"Not used: {listed(unused)}.")
     return replace(dataset, notes=(*notes, *dataset.notes))
+
+
+def _from_one_matrix(finder: "_Finder", options: Options, matlab: bool) -> Dataset | None:
+    """A matrix as a table, if ``labels`` gives a column's number or nothing else could be them."""
+    names = [name for name in finder.variables if finder.has_size(name)]
+    numbered = re.fullmatch(r"[\d:]+", options.labels or "") and options.labels not in names
+    if not numbered and (options.labels or len(names) != 1):
+        return None
+    if options.features in names:
+        names, options = [options.features], replace(options, features=None)
+    name = names[0] if len(names) == 1 else next(iter(finder.features(None, None).values()))
+    if not isinstance(matrix := finder.value(name), np.ndarray) or matrix.ndim != 2:
+        return None
+    try:
+        dataset = read_frame(pd.DataFrame(matrix), options, named=False, matlab=matlab)
+    except DataError as error:
+        if numbered:
+            raise
+        raise finder.error(f"no labels were found beside {name} or in it", LABELS) from error
+    if not numbered and not options.doubts:
+        example = setting("labels", dataset.notes[0].split()[-1].rstrip("."))
+        options.doubts.append(
+            f"No variable holds labels, so a column was taken; confirm it with {example}."
+        )
+    return replace(dataset, notes=(f"The features are in the matrix {name}.", *dataset.notes))
 
 
 class _Finder:
@@ -85,12 +114,12 @@ class _Finder:
             return self._named(asked, FEATURES)
         taken = self._named(asked_labels, LABELS).values() if asked_labels is not None else ()
         free = [name for name in self.variables if name not in taken]
-        usual = [name for name in free if _stem(name) in FEATURE_NAMES and self._has_size(name)]
+        usual = [name for name in free if _stem(name) in FEATURE_NAMES and self.has_size(name)]
         matrices = [name for name in free if self._is_matrix(name)]
         families = (
             _families([name for name in usual if name in matrices])
             or _families([name for name in matrices if _stem(name) not in LABEL_NAMES])
-            or _families(usual)
+            or _families(usual or matrices)  # Dictionary learning calls its samples Y.
         )
         return self._only(families, "features", f"{FEATURES} and {LABELS}")
 
@@ -123,7 +152,7 @@ class _Finder:
             if any(fits(features[part], family[part]) for part in features.keys() & family)
         ]
 
-    def _has_size(self, name: str) -> bool:
+    def has_size(self, name: str) -> bool:
         return isinstance(self.variables[name], Unreadable) or prod(self.variables[name].shape) > 1
 
     def _is_matrix(self, name: str) -> bool:
