@@ -11,7 +11,7 @@ from elsr.datasets.readers import columns, labels
 from elsr.datasets.readers.header import LABEL_NAMES
 from elsr.datasets.readers.numbers import have_units, is_missing, is_number, readings
 from elsr.datasets.readers.options import Options
-from elsr.datasets.readers.parts import part_of
+from elsr.datasets.readers.parts import part_of, words
 from elsr.datasets.readers.sheet import Sheet
 from elsr.datasets.wording import LABELS, listed, setting
 
@@ -121,8 +121,9 @@ def _guessed(sheet: Sheet, texts: Texts, options: Options) -> list[int]:
         inner = lone not in (first, last) and last in likely and not any(blocks)
         if inner and worded and len(sizes[lone]) > 2 and len(firm) > 1 and not many:
             raise _undecided(sheet, likely)
-        # Amid the features, two values suggest a sex or a yes and no.
-        ranked.insert(int(inner and len(sizes[lone]) == 2 and len(sizes[last]) <= 20), lone)
+        # Amid the features, a sex or a column of 0 and 1 yields to the last column.
+        trait = {"sex", "gender"} & {*words(sheet.names[lone])} if worded else len(sizes[lone]) == 2
+        ranked.insert(bool(inner and trait and len(sizes[last]) <= 20), lone)
     elif first in firm and last in firm and len(sizes[last]) > max(20, len(sizes[first])):
         ranked.reverse()
     block = next(filter(None, blocks), [])
