@@ -53,3 +53,15 @@ def test_class_names_do_not_overlap(shown, classes):
         boxes = [label.get_window_extent() for label in labels]
         assert len(boxes) == classes
         assert not any(one.overlaps(other) for one, other in itertools.pairwise(boxes))
+
+
+def test_colour_images_keep_their_colours(shown):
+    image = np.random.default_rng(0).uniform(0.2, 0.7, size=(4, 6, 3))
+    show_images(image.reshape(1, -1), image.shape)
+    assert np.allclose(shown[0].images[0].get_array(), image)
+
+
+@pytest.mark.parametrize("shape", [(1, 2), (1, 2, 3)])
+def test_positive_weights_are_red_and_negative_ones_blue(shown, shape):
+    show_images(np.repeat([[1.0, -1.0]], np.prod(shape) // 2, axis=1), shape, signed=True)
+    assert shown[0].images[0].get_array()[0].argmax(axis=1).tolist() == [0, 2]

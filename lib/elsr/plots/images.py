@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import matplotlib.pyplot as plt
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.colors import PowerNorm
 from matplotlib.ticker import MaxNLocator
 from numpy import ndarray
@@ -13,20 +14,38 @@ from numpy import ndarray
 from elsr.plots.names import legible
 
 
+def as_images(rows: ndarray, image_shape: tuple[int, ...], signed: bool = False) -> ndarray:
+    """The rows as an n×h×w×3 array of colours from 0 to 1, shaded as `show_images` describes."""
+    images = np.reshape(rows, (-1, *image_shape)).astype(float)
+    if signed:
+        images = images.sum(axis=3) if images.ndim == 4 else images
+        reach = np.abs(images).max(axis=(1, 2), keepdims=True)
+        return colormaps["RdBu_r"](0.5 + images / np.where(reach > 0, 2 * reach, 1))[..., :3]
+    if images.ndim == 4:  # Stretching the range of true colours would distort them.
+        low, high = min(images.min(), 0), max(images.max(), 1)
+        return (images - low) / (high - low)
+    greys = (images - images.min()) / (np.ptp(images) or 1)
+    return np.repeat(greys[..., None], 3, axis=3)
+
+
 def show_images(
     rows: ndarray,
-    image_shape: tuple[int, int] | None,
+    image_shape: tuple[int, ...] | None,
     titles: Sequence[object] | ndarray | None = None,
     columns: int = 10,
     signed: bool = False,
 ) -> None:
-    """Draw each row as an image; with ``signed``, red is above zero and blue below."""
+    """Draw each row as a grey or colour image, under its title.
+
+    With ``signed``, red is above zero and blue below, and the three values of a colour pixel are
+    added together: for weights, the sum is the effect of making that pixel brighter.
+    """
     if image_shape is None or len(rows) == 0:
         return
-    images = np.reshape(rows, (-1, *image_shape))
+    images = as_images(rows, image_shape, signed)
     columns = min(columns, len(images))
     width = min(7.5 / columns, 1.5)  # Of one cell, in inches, which are the axes' units too.
-    side = 0.92 * width * np.array(image_shape) / max(image_shape)
+    side = 0.92 * width * np.array(image_shape[:2]) / max(image_shape[:2])
     room = max(int(14 * width), 3)
     labels, font = legible([] if titles is None else titles, longest=5 * room)
     labels = ["\n".join(_wrapped(label, room)) for label in labels]
@@ -37,10 +56,8 @@ def show_images(
     _, axes = plt.subplots(figsize=size, layout="constrained")
     for index, image in enumerate(images):
         x, y = (index % columns + 0.5) * width, index // columns * height + heading
-        reach = np.abs(image).max() or 1
-        low, high = (-reach, reach) if signed else (images.min(), images.max())
         extent = (x - side[1] / 2, x + side[1] / 2, y + side[0], y)
-        axes.imshow(image, "RdBu_r" if signed else "gray", vmin=low, vmax=high, extent=extent)
+        axes.imshow(image, extent=extent)
         if index < len(labels):
             axes.text(x, y - 0.02, labels[index], ha="center", va="bottom", fontsize=8, **font)
     axes.set(xlim=(0, size[0]), ylim=(size[1], 0))
@@ -59,7 +76,7 @@ def show_picture(picture: ndarray, width: float = 7.5) -> None:
     """Draw one grey picture, ``width`` inches wide, on axes that count its pixels."""
     height = min(picture.shape[0] / picture.shape[1], 1) * width
     _, axes = plt.subplots(figsize=(width, height + 0.2), layout="constrained")
-    axes.imshow(picture, "gray")
+    axes.imshow(picture, "gray", interpolation_stage="data")
     axes.set(xlabel="pixel column", ylabel="pixel row")
     plt.show()
 
