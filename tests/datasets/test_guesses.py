@@ -125,6 +125,9 @@ def test_measurements_with_units(saved):
     dataset = guessed(path, "'length'", "units")
     assert_holds(dataset, X[:, 1], PETS)
     assert_holds(load_dataset(path, **settings(dataset)[0]), X[:, :2], PETS)
+    path = saved(FRAME.astype(str) + " cm", {"pet": PETS})
+    assert_refused(path, "units", "--features a:d")
+    assert_holds(load_dataset(path, features="a:d"), X, PETS)
     mixed = saved({"length": ["5 cm", "7 mm"] * 30}, {"label": Y})
     assert_refused(mixed, "line 3", "'7 mm'", features="length")
 

@@ -24,7 +24,7 @@ from elsr.datasets.wording import listed
 
 _ADVICE = {
     (".xls", ".ods"): "save the sheet as .xlsx or 'CSV UTF-8'",
-    (".json", ".jsonl", ".parquet"): "read it with pandas, and give the DataFrame or a CSV file",
+    (".json", ".jsonl", ".parquet", ".arff"): "give its table as a DataFrame or a CSV file",
     (".pkl", ".pickle", ".pt", ".joblib"): "nothing is ever unpickled; use numpy.savez",
     (".tar", ".tgz", ".7z", ".rar"): "unpack it, and give the folder",
 }

@@ -133,8 +133,8 @@ def _images(
     lines = None
     if isinstance(size := options.images, tuple) and sorted(size) != sorted(samples.shape[1:]):
         if prod(size) == samples[0].size:
-            turned = len(size) == 2 and options.transpose != column_major
-            lines = size[::-1] if turned else size
+            on_its_side = len(size) == 2 and options.transpose != column_major
+            lines = size[::-1] if on_its_side else size
         elif samples.ndim != 4:
             found = f"each sample has {samples[0].size:,} values"
             raise DataError(f"{found}, but {IMAGES} asks for {dimensions(size)} = {prod(size):,}.")

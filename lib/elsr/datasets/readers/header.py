@@ -19,10 +19,7 @@ def locate(rows: list[Cells], numeric: list[bool], label: str | None) -> tuple[i
     """The places in ``rows`` of the header, if there is one, and of the first sample."""
     start = next((i for i, cells in enumerate(rows) if _is_sample(cells, numeric)), None)
     if start is None:
-        raise DataError(
-            "no rows of numbers were found. A table needs numbers without units in the cells; "
-            "if this one lists images, give their folder."
-        )
+        raise DataError("no rows of numbers were found; if it lists images, give their folder.")
     label_names = LABEL_NAMES | ({label.lower()} if label and not label.isdigit() else set())
 
     def merit(index: int) -> tuple[bool, int, int]:

@@ -37,6 +37,7 @@ def label_images(images: list[File], files: list[File], options: Options) -> Lab
     shelved = all(_WRAPPERS.intersection(words(name)) for name in set(classes.values()))
     unclassed = shelved or len(set(classes.values())) < 2
     listing = None
+    # Beside folders that name the classes, a table that cannot be read is only a stray file.
     with suppress(*([] if unclassed or options.labels else [DataError])):
         others = [] if level else sorted({*files} - {*images}, key=lambda file: file.path)
         listing = read_listings(images, others, own := replace(options, doubts=[]))
@@ -48,6 +49,7 @@ def label_images(images: list[File], files: list[File], options: Options) -> Lab
             is_test = test_mask([part or parts.get(file) for file, (_, part) in found.items()])
             return Labelled(list(found), y, is_test, notes, tables)
         pairs = {(classes[file], found[file][0]) for file in found.keys() & classes}
+        # Other names for the same classes are no disagreement.
         if len(pairs) > min(len({pair[side] for pair in pairs}) for side in (0, 1)):
             doubts.append(
                 f"The labels were taken from the folders, but {tables[0].path} gives others. "
@@ -71,9 +73,10 @@ def _by_folder(
 ) -> tuple[dict[File, str], dict[File, str]]:
     """The classes and the parts. ``level``, from 1, is that of the classes' folders, if known."""
     folders = _unwrapped({file: file.path.parts[:-1] for file in images})
-    below = defaultdict(set)
+    below: dict[str, set[str]] = defaultdict(set)
     for above in folders.values():
         below[above[0]].update(above[1:2])
+    # Where the same subfolders repeat under each top folder, either level could be the classes.
     crossed = len(below) > 1 and len(set.intersection(*below.values())) > 1
     depth, named, sure = _parts(folders, crossed, level)
     inside: dict[str, Folders] = defaultdict(dict)

@@ -47,7 +47,7 @@ def read_labels(
         names = [sheet.names[i] if sheet.has_header else str(k) for k, i in enumerate(label)]
         y = labels.from_text(names)[on.argmax(axis=1)]
     notes += [f"The test part is marked in {sheet.title(i)}." for i in splits[:1]]
-    parts = list(map(part_of, texts[splits[0]])) if splits else [None] * len(y)
+    parts = list(map(part_of, texts[splits[0]])) if splits else [None for _ in y]
     return y, parts, {*label, *splits[:1]}
 
 
@@ -115,30 +115,33 @@ def _guessed(sheet: Sheet, texts: Texts, options: Options) -> list[int]:
     blocks = [_one_hot(sheet, *way) for way in ((last, -1), (first, 1)) if way[0] in texts]
     # One or two columns of small whole numbers may well be the label; many are features.
     many = len(firm) > 3 or not sheet.has_header
+
+    # A candidate that stands out comes first, then the last column, and then the first.
     ranked = [last, first, *(likely if len(likely) == 1 else [])]
     if len(worded) == 1 or len(firm) == 1:
         lone = (worded or firm)[0]
         inner = lone not in (first, last) and last in likely and not any(blocks)
         if inner and worded and len(sizes[lone]) > 2 and len(firm) > 1 and not many:
-            raise _undecided(sheet, likely)
+            raise _undecided(sheet, likely)  # Neither is the likelier.
         # Amid the features, a sex or a column of 0 and 1 yields to the last column.
         trait = {"sex", "gender"} & {*words(sheet.names[lone])} if worded else len(sizes[lone]) == 2
         ranked.insert(bool(inner and trait and len(sizes[last]) <= 20), lone)
     elif first in firm and last in firm and len(sizes[last]) > max(20, len(sizes[first])):
-        ranked.reverse()
+        ranked.reverse()  # So many values suggest a count or a pixel.
     block = next(filter(None, blocks), [])
     pick = next((i for i in ranked + block if i in likely + block), None)
     if pick is None or columns.is_named_id(sheet, pick):
         raise _undecided(sheet, likely)
+
     label = next((block for block in blocks if pick in block), [pick])
-    rivals = [i for i in likely if i not in label]
+    rivals = sorted({*likely} - {*label}, key=lambda i: (i != last, i not in worded, i))
     if worded == label and many and pick in (first, last):
         rivals = [i for i in rivals if i == last]
-    if others := sorted(rivals, key=lambda i: (i != last, i not in worded)) or label[1:][-1:]:
-        taken, other = (columns.spelled(sheet, one) for one in (label, others[:1]))
+    if rivals := rivals or label[1:][-1:]:  # One of the one-hot columns could be the label alone.
+        taken, other = (columns.spelled(sheet, one) for one in (label, rivals[:1]))
         options.doubts.append(
             f"The labels were taken from {listed(map(sheet.title, label), 4)}, but could be in "
-            f"{listed(map(sheet.title, others), 4)}. Settle it with {setting('labels', taken)} or "
+            f"{listed(map(sheet.title, rivals), 4)}. Settle it with {setting('labels', taken)} or "
             f"{setting('labels', other)}."
         )
     return label

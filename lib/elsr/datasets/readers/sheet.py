@@ -13,7 +13,7 @@ import pandas as pd
 
 from elsr.datasets.dataset import DataError
 from elsr.datasets.readers.header import Cells, locate
-from elsr.datasets.readers.numbers import is_number, is_packed, is_word
+from elsr.datasets.readers.numbers import is_number, is_packed, is_word, unit_of
 from elsr.datasets.readers.options import Options
 from elsr.datasets.readers.tree import File
 from elsr.datasets.wording import ENCODING, counted
@@ -49,6 +49,9 @@ class Sheet:
         header, start = (0, 1) if has_header else (None, 0)
         if has_header is None:
             numeric = _numeric_columns(rows[len(rows) // 2 :])  # Below any titles.
+            if not any(numeric):  # Every measurement may have its unit.
+                rows = [["0" if unit_of(cell) else cell for cell in cells] for cells in rows]
+                numeric = _numeric_columns(rows[len(rows) // 2 :])
             header, start = locate(rows, numeric, options.labels)
         self.has_header = header is not None
         self._header = [] if header is None else rows[header]
@@ -159,7 +162,7 @@ def _separator(lines: list[str]) -> str:
 
     def rows_with_numbers(separator: str) -> int:
         rows = (line.split(separator) for line in bare if separator in line)
-        return sum(any(is_number(cell) or is_packed(cell) for cell in cells) for cells in rows)
+        return sum(any(is_number(c) or is_packed(c) or unit_of(c) for c in cells) for cells in rows)
 
     merits = {separator: rows_with_numbers(separator) for separator in SEPARATORS}
     return next(mark for mark, merit in merits.items() if merit >= 0.7 * max(merits.values()))

@@ -99,7 +99,8 @@ def _features(
         )
     if not used:
         advice = f"Choose with {FEATURES}; if the table lists images, give their folder."
-        raise DataError(" ".join(["no features are left.", *reasons, advice]))
+        causes = options.doubts[-1:] if units else [*reasons, advice]
+        raise DataError(" ".join(["no features are left.", *causes]))
     for index in doubtful[:3]:
         did = "left out as an ID, but may be a measurement"
         did = did if index in ids else "kept as a feature, but may be an ID"
