@@ -47,7 +47,7 @@ def read_labels(
         names = [sheet.names[i] if sheet.has_header else str(k) for k, i in enumerate(label)]
         y = labels.from_text(names)[on.argmax(axis=1)]
     notes += [f"The test part is marked in {sheet.title(i)}." for i in splits[:1]]
-    parts = list(map(part_of, texts[splits[0]])) if splits else [None for _ in y]
+    parts = [part_of(texts[splits[0]][row]) if splits else None for row in range(len(y))]
     return y, parts, {*label, *splits[:1]}
 
 
