@@ -78,26 +78,28 @@ def test_report_works_when_installed(installed, tmp_path):
     out = tmp_path / "reports/local"
     assert json.loads((out / "metrics.json").read_text())["metrics"]["01_data"]
     assert b"data:image/png" in (out / "01_data.html").read_bytes()
+    assert (out / "glossary.html").is_file() and (out / "_static/book.js").is_file()
 
 
 def test_lab_serves_copies_when_installed(installed, tmp_path):
     elsr, environment = installed
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    server = {"ip": "127.0.0.1", "port": port, "port_retries": 0, "open_browser": False}
+    server = {"ip": "127.0.0.1", "open_browser": False}
     config = {"ServerApp": server, "LabApp": {"open_browser": False}}
     (tmp_path / "jupyter_server_config.json").write_text(json.dumps(config))
     homes = dict.fromkeys(["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR"], str(tmp_path))
     environment = environment | homes | {"JUPYTER_TOKEN": "test", "JUPYTER_NO_BROWSER": "1"}
-    with subprocess.Popen([elsr, "lab"], env=environment, cwd=tmp_path) as lab:
+    with subprocess.Popen([elsr, "lab", "--port", str(port)], env=environment, cwd=tmp_path) as lab:
         try:
             listing = ask(lab, f"http://127.0.0.1:{port}/api/contents?token=test")
             first = ask(lab, f"http://127.0.0.1:{port}/api/contents/{NOTEBOOKS[0]}?token=test")
         finally:
             lab.terminate()
-    assert sorted(entry["name"] for entry in listing["content"]) == NOTEBOOKS
+    copies = {"00_start_here.ipynb", *NOTEBOOKS, *(n.replace(".ipynb", ".py") for n in NOTEBOOKS)}
+    assert {entry["name"] for entry in listing["content"]} == copies | {"jupytext.toml"}
     assert first["content"]["cells"]
-    assert sorted(path.name for path in (tmp_path / "elsr-notebooks").glob("*.ipynb")) == NOTEBOOKS
+    assert copies < {path.name for path in (tmp_path / "elsr-notebooks").iterdir()}
 
 
 def ask(server, address):

@@ -4,17 +4,13 @@ import ast
 import re
 from collections import defaultdict
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
 import jupytext
 import nbformat
 import pytest
-from bs4 import BeautifulSoup
 
 from elsr import paths
-from elsr.report import pages, read_metrics
-from elsr.report.build import summarise
-from elsr.report.formulas import typeset
+from elsr.report import read_metrics
 from elsr.report.parameters import declared_parameters, plan
 from elsr.report.results import read_findings
 from notebook_solutions import solutions
@@ -30,15 +26,6 @@ def read(name):
 
 def code_cells(notebook):
     return [cell for cell in notebook.cells if cell.cell_type == "code"]
-
-
-@pytest.fixture(scope="module")
-def site():
-    """The report's pages, drawn from the committed outputs."""
-    jobs = plan(paths.NOTEBOOKS, [], [])
-    notebooks = {job.name: job.notebook for job in jobs}
-    drawn = pages.render(notebooks, summarise(jobs, notebooks), lead=None)
-    return {name: BeautifulSoup(html, "html.parser") for name, html in drawn.items()}
 
 
 @every_notebook
@@ -97,46 +84,8 @@ def test_it_has_findings_and_solutions_that_check_themselves(name):
     assert all("assert" in code or "check(" in code for code in solutions(notebook))
 
 
-def unknown_commands(latex):
-    return [text for text in typeset(latex, inline=False).mathml.itertext() if "\\" in text]
-
-
-def test_an_unknown_command_is_noticed():
-    assert unknown_commands(r"\norm{x} + \frac{x}{2}") == [r"\norm"]
-
-
-@every_notebook
-def test_every_formula_is_drawn_with_no_unknown_command(site, name):
-    page = BeautifulSoup(str(site[f"{name}.html"].main), "html.parser")
-    for latex in {formula["aria-label"] for formula in page.select(".formula svg")}:
-        assert not unknown_commands(latex), latex
-        assert not re.search(r"\\tag\b|\\operatorname\*", latex)
-    for literal in page.select("pre, code, .table"):
-        literal.extract()
-    assert not re.findall(r".{0,30}(?:\$|\\[a-zA-Z]|\*\*).{0,30}", page.text)
-
-
-def test_pages_fetch_nothing_and_every_link_arrives(site):
-    files = {*site, "metrics.json", *(f"{name}.ipynb" for name in NAMES)}
-    anchors = {
-        name: {"", *(tag["id"] for tag in page.select("[id]"))} for name, page in site.items()
-    }
-    for name, page in site.items():
-        assert not page.select("script, link, iframe, [src]:not([src^='data:'])")
-        for link in page.select("[href]"):
-            target = urlsplit(link["href"])
-            if not target.scheme:
-                assert (target.path or name) in files
-                assert unquote(target.fragment) in anchors.get(target.path or name, {""}), link
-
-
 @every_notebook
 def test_links_to_files_name_files_that_exist(name):
     prose = "\n".join(cell.source for cell in read(name).cells if cell.cell_type == "markdown")
     for file in re.findall(r"\]\(([\w./-]+\.(?:ipynb|md|py))[#)]", prose):
         assert (paths.NOTEBOOKS / file).is_file()
-
-
-def test_the_index_has_a_verdict_on_every_claim(site):
-    names = [cell.text for cell in site["index.html"].select(".claims tbody th")]
-    assert names == [f"B{n}" for n in range(1, 4)] + [f"P{n}" for n in range(1, 12)]

@@ -1,6 +1,8 @@
 """`elsr report` from end to end, on notebooks of a few cells."""
 
+import hashlib
 import json
+import os
 import subprocess
 import time
 
@@ -12,14 +14,21 @@ from typer.testing import CliRunner
 
 from elsr import paths
 from elsr.cli import app
-from elsr.report import build, folder
+from elsr.report import build, folder, read_metrics
 from elsr.study.claims import LIMITS
 
-ODD_NAME = "<script>$x_1$ {手写}=1+1"
+ODD_NAME = "$x_1$ {raw}`html` {{手写}}=1+1 &lt;"
+if os.name != "nt":  # Windows allows no such file name
+    ODD_NAME = "<script>" + ODD_NAME
 PARAMETERS = """\
 data = "digits"  # a name or a path
 labels = None
 max_gb = 4.0
+images = None
+transpose = False
+color = False
+encoding = "utf-8"
+min_per_class = None
 seed = 0
 """
 TINY = {
@@ -64,7 +73,8 @@ def report(*arguments):
 
 
 def contents(place):
-    return {path.name: path.read_bytes() for path in place.iterdir()}
+    files = [path for path in place.rglob("*") if path.is_file()]
+    return {path.relative_to(place).as_posix(): path.read_bytes() for path in files}
 
 
 def page(path):
@@ -79,21 +89,31 @@ def here(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    """A report on an oddly named file, for a user with their own python3 kernel and backend."""
+    """A report on an oddly named file, for a user with their own kernel, backend and profile."""
     place = tmp_path_factory.mktemp("report")
-    rows = "".join(f"{i * i % 7}.5,{i % 5}.25,{'ab'[i % 2]}\n" for i in range(12))
-    (place / f"{ODD_NAME}.csv").write_text("u,v,label\n" + rows)
+    rows = "".join(f"{i * i % 7}.5,{i % 5}.25,{['ant', 'bee'][i % 2]}\n" for i in range(12))
+    rows += "1.5,2.25,Bee\n" * 3 + "1.5,2.25,rare\n"
+    (place / f"{ODD_NAME}.csv").write_text("é,v,label\n" + rows, encoding="cp1252")
+    (place / "profile_default").mkdir()
+    svg_only = 'c.InlineBackend.figure_formats = {"svg"}'
+    (place / "profile_default/ipython_kernel_config.py").write_text(svg_only)
     (place / "kernels/python3").mkdir(parents=True)
     kernel = {"argv": ["false"], "display_name": "Mine", "language": "python"}
     (place / "kernels/python3/kernel.json").write_text(json.dumps(kernel))
     with pytest.MonkeyPatch.context() as patch:
         enter(place, patch)
         patch.setenv("JUPYTER_PATH", str(place))
+        patch.setenv("IPYTHONDIR", str(place))
         patch.setenv("MPLBACKEND", "Agg")
         patch.setenv("OPENBLAS_NUM_THREADS", "2")
-        result = report("--data", f"{ODD_NAME}.csv", "-p", "lam", "1e-3", "-p", "lambda2", "inf")
+        flags = "--encoding cp1252 --min-per-class 3 -p lam 1e-3 -p lambda2 inf"
+        result = report("--data", f"{ODD_NAME}.csv", *flags.split())
     assert result.exit_code == 0, result.output
-    assert "100%" in result.stderr
+    assert "100%" in result.stderr and "WARNING" not in result.stderr
+    said = result.output
+    assert (
+        said.index("Read 15 samples in 3 classes") < said.index("Warning") < said.index("Running")
+    )
     return place / "reports/local"
 
 
@@ -103,35 +123,42 @@ def test_metrics_are_strict_json(built):
         "02_weights": {"twice": 0.002, "missing": "nan"},
         "09_your_data": {"found": True},
     }
-    assert summary["overrides"] == {"data": f"{ODD_NAME}.csv", "lam": 0.001, "lambda2": "inf"}
+    assert summary["overrides"] == {
+        "data": f"{ODD_NAME}.csv",
+        "encoding": "cp1252",
+        "min_per_class": 3,
+        "lam": 0.001,
+        "lambda2": "inf",
+    }
     assert summary["parameters"]["02_weights"]["seed"] == 0
     assert "lam" not in summary["parameters"]["09_your_data"]
     assert {"python", "elsr", "numpy", "scipy"} <= summary["versions"].keys()
 
 
-def test_index_leads_with_the_users_data_then_findings_and_claims(built):
-    index = page(built / "index.html")
-    sections = [heading["id"] for heading in index.select("h2")]
-    assert sections == ["your-data", "findings", "claims", "contents", "run"]
-    findings = [sentence.text for sentence in index.select(".findings p")[:2]]
-    assert findings == [f"Read {ODD_NAME}.csv.", "The weight is 0.001."]
-    assert [name.text for name in index.select(".claims tbody th")] == ["B1", "P2", "P10"]
-    assert index.select_one(".claims + p").text == LIMITS
+def test_index_leads_with_the_users_result_then_warnings_and_the_reading(built):
+    index = page(built / "index.html").article
+    result, warning, reading = (paragraph.text for paragraph in index.select("p")[:3])
+    assert result.startswith(f"On your data. Read {ODD_NAME}.csv.")
+    assert warning.startswith("Warning.") and "'Bee' and 'bee'" in warning
+    assert "Read 15 samples" in reading and "é, v" in reading and "rare" in reading
+    assert "The weight is 0.001." in index.select_one("#what-we-found").text
+    assert [name.text for name in index.select(".claims .name")] == ["B1", "P2", "P10"]
+    assert index.select_one(".limits").text == LIMITS
 
 
-@pytest.mark.parametrize("name", ["index.html", "09_your_data.html"])
+@pytest.mark.parametrize("name", ["index", "09_your_data", "conclusion", "run"])
 def test_users_text_stays_text(built, name):
-    html = page(built / name)
+    html = page(built / f"{name}.html").article
     assert ODD_NAME in html.text
     assert not html.select("script")
-    assert {formula["aria-label"] for formula in html.select(".formula svg")} == {r"\lambda"}
+    assert {formula.text for formula in html.select(".formula")} <= {r"$\lambda$", "$Wx$"}
 
 
 def test_pages_link_to_each_other_and_hold_their_figures(built):
     first, second = page(built / "09_your_data.html"), page(built / "02_weights.html")
-    assert first.select_one("[rel=next]")["href"] == "02_weights.html"
+    assert first.select_one("link[rel=next]")["href"] == "02_weights.html"
     assert second.select_one("[rel=prev]")["href"] == "09_your_data.html"
-    assert second.img["src"].startswith("data:image/png;base64,")
+    assert second.article.img["src"].startswith("data:image/png;base64,")
 
 
 def test_executed_notebooks_are_kept_and_ran_on_one_thread(built):
@@ -144,7 +171,7 @@ def test_executed_notebooks_are_kept_and_ran_on_one_thread(built):
     ("arguments", "message"),
     [
         ("-p lamm 1", "Did you mean lam?"),
-        ("-p zzz 1", "Choose from data, labels, lam"),
+        ("-p zzz 1", "Choose from color, data"),
         ("-p lam much", "lam must be a number"),
         ("-p lam 0,1", "lam must be a number"),
         ("-p lam -1", "lam must be a finite number, 0 or more"),
@@ -169,7 +196,7 @@ def test_executed_notebooks_are_kept_and_ran_on_one_thread(built):
 )
 def test_a_bad_request_is_refused_in_one_line(here, monkeypatch, arguments, message):
     (here / "empty.csv").touch()
-    monkeypatch.setattr(build, "run_all", lambda _: pytest.fail("The notebooks were started."))
+    monkeypatch.setattr(build, "run_all", lambda *_: pytest.fail("The notebooks were started."))
     result = report(*arguments.split())
     assert result.exit_code == 1
     [line] = result.stderr.splitlines()
@@ -262,3 +289,57 @@ def test_a_swap_that_was_cut_short_does_not_block_the_next(tmp_path, monkeypatch
         folder.publish(tmp_path, {"a.html": b"2", "b.html": b"2"})
     folder.publish(tmp_path, {"a.html": b"3", "b.html": b"3"})
     assert (tmp_path / "a.html").read_bytes() == (tmp_path / "b.html").read_bytes() == b"3"
+
+
+def test_a_kernel_that_cannot_start_shows_its_cause(here, monkeypatch):
+    (here / "broken").mkdir()
+    (here / "broken/ipykernel_launcher.py").write_text("raise ImportError('libzmq is missing')")
+    monkeypatch.setenv("PYTHONPATH", str(here / "broken"))
+    result = report("--only", "2")
+    assert result.exit_code == 1
+    assert result.stderr.endswith("could not start: ImportError: libzmq is missing\n")
+
+
+def test_several_sizes_go_to_the_study_and_the_largest_to_other_chapters():
+    jobs = build.plan(paths.NOTEBOOKS, ["5", "7"], [("per_class", "15, 10")])
+    assert [job.overrides["per_class"] for job in jobs] == [15, "15,10"]
+    with pytest.raises(ValueError, match="per_class must be a whole number"):
+        build.plan(paths.NOTEBOOKS, ["7"], [("per_class", "10,many")])
+
+
+def test_metrics_are_read_from_a_path_too(built):
+    path = built / "09_your_data.ipynb"
+    assert read_metrics(path) == read_metrics(str(path)) == {"found": True}
+    with pytest.raises(ValueError, match="metrics.json is not a notebook"):
+        read_metrics(built / "metrics.json")
+
+
+def test_a_report_of_the_first_release_is_replaced(tmp_path):
+    """It had no subfolders, and this record of its files."""
+    record = ""
+    for name in ("index.html", "03_optimizers.html"):
+        (tmp_path / name).write_bytes(b"old")
+        record += f"{hashlib.sha256(b'old').hexdigest()}  {name}\n"
+    (tmp_path / ".elsr-report").write_text(record)
+    folder.publish(tmp_path, {"index.html": b"new", "_static/book.css": b"new"})
+    assert contents(tmp_path).keys() == {"index.html", "_static/book.css", ".elsr-report"}
+
+
+def test_subfolders_lose_only_the_reports_own_files(tmp_path):
+    folder.publish(tmp_path, {"_static/a.css": b"1", "_static/old/b.css": b"1"})
+    (tmp_path / "_static/mine.css").write_bytes(b"mine")
+    with pytest.raises(ValueError, match="mine.css would be replaced"):
+        folder.publish(tmp_path, {"_static/mine.css": b"2"})
+    with pytest.raises(ValueError, match="needs a folder of its own"):
+        folder.publish(tmp_path, {"_static/mine.css/c.css": b"2"})
+    folder.publish(tmp_path, {"index.html": b"2"})
+    assert [path.name for path in (tmp_path / "_static").iterdir()] == ["mine.css"]
+
+
+def test_a_record_cannot_name_a_file_outside_its_folder(tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "notes.txt").write_bytes(b"mine")
+    entry = f"{hashlib.sha256(b'mine').hexdigest()}  ../notes.txt\n"
+    (tmp_path / "out/.elsr-report").write_text(entry)
+    folder.publish(tmp_path / "out", {"index.html": b"1"})
+    assert (tmp_path / "notes.txt").exists()

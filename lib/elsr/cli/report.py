@@ -1,12 +1,14 @@
 """``elsr report``"""
 
+import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
-from elsr.cli.options import Features, Labels, MaxGb, Resize, one_line_errors
+from elsr.cli import options
 from elsr.paths import DEFAULT_MAX_GB
 
 
@@ -45,21 +47,38 @@ def report(
             "-p", metavar="NAME VALUE", help="Set it in every notebook that has it. Repeatable."
         ),
     ] = None,
-    features: Features = None,
-    labels: Labels = None,
-    resize: Resize = None,
-    max_gb: MaxGb = DEFAULT_MAX_GB,
+    features: options.Features = None,
+    labels: options.Labels = None,
+    resize: options.Resize = None,
+    max_gb: options.MaxGb = DEFAULT_MAX_GB,
+    images: options.Images = None,
+    transpose: options.Transpose = False,
+    color: options.Color = False,
+    encoding: options.Encoding = "utf-8",
+    min_per_class: options.MinPerClass = None,
 ) -> None:
-    """Run the notebooks, and write DIR/index.html and DIR/metrics.json."""
+    """Run the notebooks, and write the book, DIR/index.html, and DIR/metrics.json."""
+    # jsonschema would spend seconds compiling this optional grammar, which no notebook needs.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     from elsr.report.build import build_report
 
-    flags = {"data": data, "features": features, "labels": labels, "resize": resize}
-    settings = [(name, text) for name, text in flags.items() if text is not None]
-    if max_gb != DEFAULT_MAX_GB:
-        settings.append(("max_gb", str(max_gb)))
+    flags = {
+        "data": data,
+        "features": features,
+        "labels": labels,
+        "resize": resize,
+        "max_gb": None if max_gb == DEFAULT_MAX_GB else max_gb,
+        "images": images,
+        "transpose": transpose or None,
+        "color": color or None,
+        "encoding": None if encoding == "utf-8" else encoding,
+        "min_per_class": min_per_class,
+    }
+    settings = [(name, str(value)) for name, value in flags.items() if value is not None]
     for pair in parameters or []:
         name, _, text = pair.partition("=")
         settings.append((name, text))
-    with one_line_errors():
-        index = build_report(out, only or [], settings)
+    # Loading the readers only to silence their warnings would slow a run that reads nothing.
+    with options.one_line_errors(), options.quiet_guesses() if settings else nullcontext():
+        index = build_report(out, only or [], settings, options.show_reading)
     typer.echo(f"Wrote {index}\nOpen {index.resolve().as_uri()}")

@@ -1,8 +1,9 @@
-"""Run the notebooks and turn them into one offline report.
+"""Run the notebooks and turn them into a book that needs no network.
 
-`build.build_report` is the whole of it: `parameters` and `values` check the request, `execution`
-runs the notebooks, `results` gathers what they found, `pages` draws them through `markup` and
-`formulas`, and `folder` writes the files.
+`build.build_report` is the whole of it. `parameters` and `values` check the request, `execution`
+runs the notebooks, and `results` gathers what they found. `chapters` and `pages` prepare the book's
+sources, from the notebooks and from the folder ``book``. `site` has Sphinx build them, with the
+help of `extension`, `formulas` and `links`, and `folder` writes the files.
 """
 
 from elsr.report.results import read_metrics

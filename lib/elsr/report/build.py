@@ -1,13 +1,12 @@
 """From a request to a finished report."""
 
-import json
 import platform
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Callable, Iterable, Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import nbformat
 from nbformat import NotebookNode
 
 from elsr import paths
@@ -16,31 +15,54 @@ from elsr.report.execution import run_all
 from elsr.report.parameters import Job, plan
 from elsr.report.results import read_claims, read_metrics, strict
 
-_YOUR_DATA = "09_your_data"
+if TYPE_CHECKING:
+    from elsr.datasets import Dataset
+
 _PACKAGES = ("elsr", "numpy", "scipy", "scikit-learn", "pandas", "matplotlib", "papermill")
 
 
-def build_report(out: Path, only: Sequence[str], settings: Iterable[tuple[str, str]]) -> Path:
-    """Run the chosen notebooks, write the report into ``out``, and return its index."""
+def build_report(
+    out: Path,
+    only: Sequence[str],
+    settings: Iterable[tuple[str, str]],
+    on_reading: Callable[["Dataset"], object] = lambda _: None,
+) -> Path:
+    """Run the chosen notebooks, write the book into ``out``, and return its front page.
+
+    If the settings name data, ``on_reading`` is given them before any notebook runs.
+    """
     jobs = plan(paths.NOTEBOOKS, only, settings)
     names = [job.name + suffix for job in jobs for suffix in (".html", ".ipynb")]
-    folder.check_free(out, ["index.html", "metrics.json", *names])
+    names += [f"{page}.html" for page in (*pages.NAMES, "search")]
+    folder.check_free(out, [*names, "metrics.json", "searchindex.js", "_static/book.css"])
+    reading = ""
+    if dataset := next((job.dataset for job in jobs if job.dataset), None):
+        from elsr.tutorial.display import describe_reading
 
-    notebooks = run_all(jobs)
+        on_reading(dataset)
+        reading = describe_reading(dataset)
 
-    summary = summarise(jobs, notebooks)
-    leads = "data" in summary["overrides"] and _YOUR_DATA in notebooks
-    files = {f"{name}.ipynb": nbformat.writes(notebook) for name, notebook in notebooks.items()}
-    files["metrics.json"] = json.dumps(summary, indent=1, allow_nan=False) + "\n"
-    files |= pages.render(notebooks, summary, _YOUR_DATA if leads else None)
-    folder.publish(out, {name: text.encode(errors="replace") for name, text in files.items()})
+    def warm_up() -> None:
+        from elsr.report import site
+
+        site.warm_up(job.notebook for job in jobs)
+
+    notebooks = run_all(jobs, warm_up)
+
+    from elsr.report.site import build_site
+
+    files, warnings = build_site(notebooks, summarise(jobs, notebooks), reading)
+    sys.stderr.write(warnings)
+    folder.publish(out, files)
     return out / "index.html"
 
 
 def summarise(jobs: Sequence[Job], notebooks: dict[str, NotebookNode]) -> dict[str, Any]:
-    """The content of metrics.json, which the index shows too."""
+    """The content of metrics.json, which the book shows too."""
+    # A list of sizes is kept as the user typed it, although most notebooks take one of them.
+    overrides = [pair for job in jobs for pair in job.overrides.items()]
     summary = {
-        "overrides": {name: value for job in jobs for name, value in job.overrides.items()},
+        "overrides": dict(overrides) | {n: v for n, v in overrides if isinstance(v, str)},
         "metrics": {name: read_metrics(notebook) for name, notebook in notebooks.items()},
         "claims": read_claims(notebooks.values()),
         "parameters": {job.name: job.parameters for job in jobs},

@@ -3,12 +3,12 @@
 import logging
 import os
 import signal
-import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
+from tempfile import TemporaryFile
 from threading import Event
-from typing import Any
+from typing import IO, Any
 
 import papermill
 from joblib import cpu_count
@@ -30,6 +30,8 @@ _ENVIRONMENT = {
     # Under any other backend the figures would be missing from the pages.
     "MPLBACKEND": "module://matplotlib_inline.backend_inline",
 }
+# The command line wins over a user's IPython profile.
+_ARGUMENTS = ["--InlineBackend.figure_formats=png", "--HistoryManager.enabled=False"]
 
 # Each kernel that is ended on purpose would be logged as having died.
 logging.getLogger("papermill").addHandler(logging.NullHandler())
@@ -39,18 +41,21 @@ class NotebookError(ValueError):
     """A notebook stopped early. The message names it and the cause."""
 
 
-def run_all(jobs: Sequence[Job]) -> dict[str, NotebookNode]:
-    """Each job's executed notebook by its name, in the jobs' order."""
+def run_all(jobs: Sequence[Job], spare_work: Callable[[], None]) -> dict[str, NotebookNode]:
+    """Each job's executed notebook by its name, in the jobs' order.
+
+    ``spare_work`` is done on the first core that has no notebook left to run.
+    """
     stopping = Event()
     kernels: list[AsyncKernelManager] = []
+    log = TemporaryFile("a+b")  # noqa: SIM115
 
     class Kernel(AsyncKernelManager):
         """This very Python, whatever the user has installed under the name ``python3``."""
 
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
             self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
-            options |= {"env": os.environ | _ENVIRONMENT, "stderr": subprocess.DEVNULL}
-            await super().start_kernel(**options)
+            await super().start_kernel(**options, env=os.environ | _ENVIRONMENT, stderr=log)
             kernels.append(self)
 
     def before_cell(**_: Any) -> None:
@@ -60,16 +65,21 @@ def run_all(jobs: Sequence[Job]) -> dict[str, NotebookNode]:
     # papermill adds a cell to each notebook that is given parameters.
     cells = sum(len(job.notebook.cells) + bool(job.overrides) for job in jobs)
     with (
+        log,
         tqdm(total=cells, desc="Running", unit="cell") as bar,
         ThreadPoolExecutor(cpu_count()) as pool,
     ):
         options = {
             "kernel_manager_class": Kernel,
+            "extra_arguments": _ARGUMENTS,
+            # Otherwise papermill writes the whole notebook out twice per cell, even to nowhere.
+            "request_save_on_cell_execute": False,
             "on_cell_execute": before_cell,
             "on_cell_start": lambda **_: bar.update(),
         }
         queue = sorted(jobs, key=lambda job: job.name not in _SLOW)
-        futures = {job.name: pool.submit(_run, job, options) for job in queue}
+        futures = {job.name: pool.submit(_run, job, options, log) for job in queue}
+        pool.submit(spare_work)
         try:
             for future in as_completed(futures.values()):
                 future.result()
@@ -89,7 +99,7 @@ def _end(kernel: AsyncKernelManager) -> None:
             process.send_signal(signal.SIGTERM)
 
 
-def _run(job: Job, options: dict[str, Any]) -> NotebookNode:
+def _run(job: Job, options: dict[str, Any], log: IO[bytes]) -> NotebookNode:
     try:
         notebook = papermill.execute_notebook(
             job.notebook, None, job.overrides, kernel_name="python3", progress_bar=False, **options
@@ -103,6 +113,11 @@ def _run(job: Job, options: dict[str, Any]) -> NotebookNode:
         raise NotebookError(
             f"{job.name} failed: its kernel died, perhaps out of memory."
         ) from error
+    except RuntimeError as error:
+        log.seek(0)
+        lines = log.read().decode(errors="replace").strip().splitlines()
+        cause = lines[-1] if lines else error
+        raise NotebookError(f"{job.name} failed: its kernel could not start: {cause}") from error
     notebook.metadata.papermill["input_path"] = f"{job.name}.ipynb"
     # The copy has no .py beside it.
     notebook.metadata.pop("jupytext", None)

@@ -5,10 +5,11 @@ import os
 import shutil
 import subprocess
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-# A line for each file that the report wrote: its digest, then its name.
+# A line for each file that the report wrote: its digest, then its path.
 _RECORD = ".elsr-report"
 
 
@@ -18,6 +19,9 @@ def check_free(folder: Path, names: Collection[str]) -> None:
         raise ValueError(f"{folder} is a file; --out takes a folder.")
     ours = _ours(folder)
     for name in names:
+        for parent in _parents(folder, name):
+            if parent.is_symlink() or parent.is_file():
+                raise ValueError(f"The report needs a folder of its own at {parent}. Move that.")
         if os.path.lexists(folder / name) and name not in ours:
             raise ValueError(
                 f"{folder / name} would be replaced, but the report did not write it, or it has "
@@ -35,14 +39,24 @@ def publish(folder: Path, files: dict[str, bytes]) -> None:
     record = "".join(_entry(name, content) + "\n" for name, content in files.items())
     with TemporaryDirectory(dir=folder, prefix=".new-") as staging:
         for name, content in (files | {_RECORD: record.encode()}).items():
+            Path(staging, name).parent.mkdir(parents=True, exist_ok=True)
             Path(staging, name).write_bytes(content)
         # Both reports are on record during the swap, so a run cut short never blocks the next.
         with (folder / _RECORD).open("a", encoding="utf-8") as earlier:
             earlier.write(record)
         for name in stale:
             (folder / name).unlink()
+            for parent in _parents(folder, name):
+                with suppress(OSError):  # it still holds something
+                    parent.rmdir()
         for name in [*files, _RECORD]:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
             Path(staging, name).replace(folder / name)
+
+
+def _parents(folder: Path, name: str) -> list[Path]:
+    """The folders between the report's own and one of its files, innermost first."""
+    return [folder / parent for parent in Path(name).parents[:-1]]
 
 
 def _entry(name: str, content: bytes) -> str:
@@ -55,8 +69,11 @@ def _ours(folder: Path) -> set[str]:
         return set()
     entries = (folder / _RECORD).read_text(encoding="utf-8").splitlines()
     names = {entry.partition("  ")[2] for entry in entries}
-    present = [path for path in folder.iterdir() if path.name in names and path.is_file()]
-    whole = {path.name for path in present if _entry(path.name, path.read_bytes()) in entries}
+    # A path that leaves the folder, or goes through a link, is never the report's.
+    root = folder.resolve()
+    inside = [name for name in names if root in (root / name).parents]
+    present = [n for n in inside if (root / n).resolve() == root / n and (root / n).is_file()]
+    whole = {name for name in present if _entry(name, (root / name).read_bytes()) in entries}
     return whole - _tracked(folder)
 
 

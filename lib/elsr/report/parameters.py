@@ -2,18 +2,18 @@
 
 import ast
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import nbformat
 import papermill
 from nbformat import NotebookNode
 
-from elsr.datasets import load_for_comparison
-from elsr.report.values import check_together, parse
+if TYPE_CHECKING:
+    from elsr.datasets import Dataset
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Job:
     notebook: NotebookNode
     defaults: dict[str, Any]
     overrides: dict[str, Any]
+    dataset: "Dataset | None" = None  # the user's data, as the notebook will read them
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -42,19 +43,22 @@ def plan(folder: Path, only: Sequence[str], settings: Iterable[tuple[str, str]])
         _check_name(name, declared, chosen)
         if typed.setdefault(name, text) != text:
             raise ValueError(f"{name} is set twice, to {typed[name]!r} and to {text!r}.")
+    if not typed:
+        return [Job(name, notebooks[name], declared[name], {}) for name in chosen]
+
+    # These load scikit-learn, which takes seconds that a plain run can spare.
+    from elsr.datasets import load_for_comparison
+    from elsr.report.values import check_together, parse
+
     jobs = []
     for notebook in chosen:
         defaults = declared[notebook]
         overrides = {
-            name: parse(name, text, defaults[name])
-            for name, text in typed.items()
-            if name in defaults
+            name: parse(name, text, defaults) for name, text in typed.items() if name in defaults
         }
         jobs.append(Job(notebook, notebooks[notebook], defaults, overrides))
     load = cache(load_for_comparison)
-    for job in jobs:
-        check_together(job.parameters, job.overrides, load)
-    return jobs
+    return [replace(j, dataset=check_together(j.parameters, j.overrides, load)) for j in jobs]
 
 
 def declared_parameters(notebook: NotebookNode) -> dict[str, Any]:

@@ -1,20 +1,52 @@
 """What executed notebooks found, read from the metadata that `tutorial.display` leaves."""
 
+import json
 import math
+import os
+import re
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 Notebook = Mapping[str, Any]
 
 
+def note_of(output: Mapping[str, Any]) -> dict[str, Any]:
+    return output.get("metadata", {}).get("elsr", {})
+
+
 def _kept(notebook: Notebook, key: str) -> list[Any]:
     outputs = [output for cell in notebook["cells"] for output in cell.get("outputs", [])]
-    notes = [output.get("metadata", {}).get("elsr", {}) for output in outputs]
-    return [note[key] for note in notes if key in note]
+    return [note[key] for note in map(note_of, outputs) if key in note]
 
 
-def read_metrics(notebook: Notebook) -> dict[str, Any]:
-    """The main figures of an executed notebook, as papermill returns it or nbformat reads it."""
+def read_metrics(notebook: Notebook | str | os.PathLike[str]) -> dict[str, Any]:
+    """The main results of an executed notebook.
+
+    Parameters
+    ----------
+    notebook : notebook or path
+        The notebook as papermill returns it or nbformat reads it, or the path of its .ipynb file.
+
+    Returns
+    -------
+    dict
+        Each metric by its name, as in the report's metrics.json. It is empty if the notebook has
+        not been run.
+
+    Examples
+    --------
+    >>> from elsr.paths import NOTEBOOKS
+    >>> from elsr.report import read_metrics
+    >>> read_metrics(NOTEBOOKS / "01_data.ipynb")["classes"]
+    10
+    """
+    if not isinstance(notebook, Mapping):
+        path = Path(notebook)
+        try:
+            notebook = {"cells": json.loads(path.read_bytes())["cells"]}
+        except (ValueError, LookupError, TypeError):
+            raise ValueError(f"{path} is not a notebook; name an executed .ipynb file.") from None
     return {name: value for group in _kept(notebook, "metrics") for name, value in group.items()}
 
 
@@ -24,10 +56,15 @@ def read_findings(notebook: Notebook) -> list[str]:
 
 
 def read_claims(notebooks: Iterable[Notebook]) -> list[dict[str, str]]:
-    """One row a claim, B1 to B3 and then P1 to P11. The last verdict on a claim stands."""
+    """One row per claim, the blog's and then the paper's. The last verdict on a claim stands."""
     tables = [rows for notebook in notebooks for rows in _kept(notebook, "claims")]
     claims = {row["name"]: dict(row) for rows in tables for row in rows}
-    return [claims[name] for name in sorted(claims, key=lambda name: (name[0], len(name), name))]
+    return [claims[name] for name in sorted(claims, key=_place)]
+
+
+def _place(name: str) -> tuple[str, int]:
+    number = re.search(r"\d+", name)
+    return name[0], int(number[0]) if number else 0
 
 
 def strict(value: Any) -> Any:

@@ -9,7 +9,10 @@ from elsr.datasets import Dataset
 from elsr.models.checks import at_least, counting, positive
 from elsr.tutorial.exercise import prepare
 
-_READING = ("features", "labels", "resize", "max_gb")
+_READING = (
+    *("features", "labels", "resize", "max_gb"),
+    *("images", "transpose", "color", "encoding", "min_per_class"),
+)
 
 
 def _seed(seed: int) -> None:
@@ -52,8 +55,13 @@ _RANGES: dict[str, Callable[..., None]] = {
 }
 
 
-def parse(name: str, text: str, default: Any) -> Any:
-    """The value that the user typed for a parameter with this default."""
+def parse(name: str, text: str, defaults: dict[str, Any]) -> Any:
+    """The value that the user typed for one of the parameters of a notebook."""
+    if name == "per_class" and "," in text:
+        sizes = [parse(name, size, defaults) for size in text.strip("[]").split(",")]
+        # A notebook that runs a study takes every size, and any other takes the largest.
+        return ",".join(map(str, sizes)) if "methods" in defaults else max(sizes)
+    default = 1 if name == "min_per_class" else defaults[name]
     if type(default) not in _KINDS:
         return text
     convert, kind, check = _KINDS[type(default)]
@@ -67,11 +75,16 @@ def parse(name: str, text: str, default: Any) -> Any:
 
 def check_together(
     values: dict[str, Any], changed: Collection[str], load: Callable[..., Dataset]
-) -> None:
-    """Refuse one notebook's values if they are wrong in company, or for the data."""
+) -> Dataset | None:
+    """Refuse one notebook's values if they are wrong together, or wrong for the data.
+
+    Returns the data, if the user chose them or how they are read.
+    """
+    dataset = None
     if values.get("lambda1") == values.get("lambda3") == 0:
         raise ValueError("lambda1 and lambda3 cannot both be 0: nothing would hold W back.")
-    if any(name in changed for name in ("data", "race_class", *_READING)):
+    own_data = any(name in changed for name in ("data", *_READING))
+    if own_data or "race_class" in changed:
         dataset = load(
             values["data"], **{name: values[name] for name in _READING if name in values}
         )
@@ -81,3 +94,4 @@ def check_together(
         from elsr.tutorial.live import plan_from_parameters
 
         plan_from_parameters(**{k: v for k, v in values.items() if k not in ("jobs", "scheduler")})
+    return dataset if own_data else None

@@ -1,0 +1,174 @@
+"""Turn mentions of a chapter, an equation, a claim, a source or a glossary term into links."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import PurePosixPath
+from urllib.parse import unquote, urlsplit
+
+from docutils import nodes
+
+from elsr.report import formulas, verdicts
+from elsr.report.chapters import Chapter
+
+# Where in a text a link starts and ends, and its address.
+Link = tuple[int, int, str]
+
+_MORE = r"(?:(?:,|,?\s+and|,?\s+or|\s+to)\s+|[-–])"
+_CHAPTERS = re.compile(
+    rf"\b(?:[Cc]hapter\s+\d+|[Cc]hapters\s+\d+(?:{_MORE}\d+)*)\b(?![.,]\d|\s+of\b)"
+)
+_EQUATIONS = re.compile(rf"\b[Ee]quations?\s+\(\d+\.\d+\)(?:{_MORE}\(\d+\.\d+\))*")
+_PAPERS = re.compile(rf"\b(?:paper['’]s|[Ii]ts)\s+equations?\s+\d+(?:{_MORE}\d+)*\b")
+_CLAIM = re.compile(r"\b[BP]\d+\b")
+_NOT_PROSE = (
+    nodes.title,
+    nodes.term,
+    nodes.reference,
+    nodes.literal,
+    nodes.FixedTextElement,
+    nodes.math,
+    nodes.raw,
+)
+
+
+def _equation_anchor(number: str) -> str:
+    return nodes.make_id(f"equation {number}")
+
+
+def mend_addresses(page: nodes.document, pages: Mapping[str, object]) -> None:
+    """Point a link to a notebook at its page, and drop one whose file is not in the book."""
+    for link in list(page.findall(nodes.reference)):
+        target = urlsplit(link.get("refuri", ""))
+        file = PurePosixPath(target.path)
+        if target.scheme or not any(target) or file.suffix == ".html":
+            continue
+        # Jupyter names a heading by its words, and Sphinx by a simpler form of them.
+        fragment = target.fragment and "#" + nodes.make_id(unquote(target.fragment))
+        if not target.path:
+            link["refuri"] = fragment
+        elif str(file.with_suffix("")) in pages:
+            link["refuri"] = f"{file.stem}.html{fragment}"
+        else:
+            link.replace_self(link.children)
+
+
+def anchor_equations(page: nodes.document) -> None:
+    seen: set[str] = set()
+    for equation in page.findall(nodes.math_block):
+        new = [n for n in dict.fromkeys(formulas.numbers(equation.astext())) if n not in seen]
+        equation["ids"] += map(_equation_anchor, new)
+        seen.update(new)
+
+
+class Linker:
+    """Links the mentions on one page. What is not in the book stays as plain text.
+
+    ``terms`` and ``sources`` give the address of each entry of the glossary and the references.
+    """
+
+    def __init__(
+        self,
+        page: str,
+        chapters: Sequence[Chapter],
+        terms: Mapping[str, str],
+        sources: Mapping[str, str],
+    ) -> None:
+        others = [chapter for chapter in chapters if chapter.name != page]
+        self._chapters = {str(chapter.number): f"{chapter.name}.html" for chapter in others}
+        # Where an equation is shown twice, this page's copy wins, and otherwise the first.
+        preferred = sorted(chapters, key=lambda chapter: (chapter.name != page, chapter.name))
+        self._equations = {
+            number: f"{chapter.name}.html#{_equation_anchor(number)}"
+            for chapter in reversed(preferred)
+            for number in chapter.equations
+        }
+        self._claims = {
+            name.split()[0]: f"{chapter.name}.html#{verdicts.anchor(name)}"
+            for name, (chapter, _) in reversed(verdicts.homes(chapters).items())
+        }
+        self._sources = {_words(name): address for name, address in sources.items()}
+        self._unused_terms = {_words(name): address for name, address in terms.items()}
+        self._source = _any_of(self._sources, r"\)?")
+        self._term = _any_of(self._unused_terms, r"(?:e?s)?(?![\w-])")
+
+    def link(self, page: nodes.document) -> None:
+        for element in list(page.findall(nodes.TextElement)):
+            _join_texts(element)
+        for text in list(page.findall(nodes.Text)):
+            around = list(_ancestors(text))
+            if any(isinstance(element, _NOT_PROSE) for element in around):
+                continue
+            computed = any("cell_output" in element["classes"] for element in around)
+            links = sorted(self._mentions(str(text)))
+            if not computed:
+                links = sorted([*links, *self._first_uses(str(text), links)])
+            if links:
+                text.parent.replace(text, _cut(str(text), links))
+
+    def _mentions(self, text: str) -> Iterator[Link]:
+        yield from _numbered(_CHAPTERS, r"\d+", text, self._chapters.get)
+        yield from _numbered(
+            _EQUATIONS, r"\(\d+\.\d+\)", text, lambda n: self._equations.get(n.strip("()"))
+        )
+        yield from _numbered(_PAPERS, r"\d+", text, lambda n: self._equations.get(f"paper {n}"))
+        yield from _numbered(_CLAIM, r".+", text, self._claims.get)
+        for match in self._source.finditer(text):
+            end = match.end() if "(" in match[0] else match.end(1)
+            if address := self._sources.get(_words(match[1])):
+                yield match.start(), end, address
+
+    def _first_uses(self, text: str, taken: Sequence[Link]) -> Iterator[Link]:
+        for match in self._term.finditer(text):
+            free = all(match.end() <= start or end <= match.start() for start, end, _ in taken)
+            if free and (address := self._unused_terms.pop(_words(match[1]), None)):
+                yield match.start(), match.end(), address
+
+
+def _words(name: str) -> str:
+    """A name without its letter case and punctuation, in which "Boyd (2011)" is "boyd 2011"."""
+    return " ".join(re.findall(r"\w+", name.lower()))
+
+
+def _any_of(names: Mapping[str, str], ending: str) -> re.Pattern[str]:
+    longest_first = sorted(names, key=len, reverse=True)
+    choices = "|".join(name.replace(" ", r"[-–'’.,(\s]+") for name in longest_first) or "(?!)"
+    return re.compile(rf"(?<![\w-])({choices}){ending}", re.IGNORECASE)
+
+
+def _numbered(
+    phrase: re.Pattern[str], number: str, text: str, find: Callable[[str], str | None]
+) -> Iterator[Link]:
+    """A link for each number in a phrase such as "chapters 2 and 3"."""
+    for match in phrase.finditer(text):
+        for place, each in enumerate(re.compile(number).finditer(text, *match.span())):
+            if address := find(each[0]):
+                yield each.start() if place else match.start(), each.end(), address
+
+
+def _ancestors(node: nodes.Node) -> Iterator[nodes.Element]:
+    while node.parent is not None:
+        node = node.parent
+        yield node
+
+
+def _join_texts(element: nodes.Element) -> None:
+    """Make one text of the lines of a paragraph, so that a mention may span two of them."""
+    joined: list[nodes.Node] = []
+    for child in element.children:
+        if isinstance(child, nodes.Text) and joined and isinstance(joined[-1], nodes.Text):
+            joined[-1] = nodes.Text(str(joined[-1]) + str(child))
+        else:
+            joined.append(child)
+    element[:] = joined
+
+
+def _cut(text: str, links: Sequence[Link]) -> list[nodes.Node]:
+    pieces: list[nodes.Node] = []
+    done = 0
+    for start, end, address in links:
+        if start >= done:
+            kind = ["term"] if address.startswith("glossary") else []
+            link = nodes.reference("", text[start:end], refuri=address, internal=True, classes=kind)
+            pieces += [nodes.Text(text[done:start]), link]
+            done = end
+    return [*pieces, nodes.Text(text[done:])]

@@ -1,0 +1,108 @@
+"""Have Sphinx build the book from executed notebooks."""
+
+import json
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from importlib import import_module
+from io import StringIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import nbformat
+from nbformat import NotebookNode
+from sphinx.application import Sphinx
+from sphinx.util.docutils import docutils_namespace, patch_docutils
+
+from elsr.report import extension, formulas, pages, verdicts
+from elsr.report.chapters import prose_formulas, read_chapter
+
+_SETTINGS: dict[str, Any] = {
+    "project": "elsr",
+    "html_title": "Linear image classifiers",
+    "extensions": ["myst_nb", "sphinx_copybutton", "elsr.report.extension"],
+    "smartquotes": False,
+    "nb_execution_mode": "off",
+    "nb_render_markdown_format": "myst",
+    "nb_merge_streams": True,
+    "nb_code_prompt_show": "Show the code",
+    "nb_code_prompt_hide": "Hide the code",
+    "myst_enable_extensions": ["attrs_block", "deflist", "dollarmath", "strikethrough"],
+    "myst_dmath_double_inline": True,
+    "myst_dmath_allow_labels": False,
+    # The notebooks are plain Markdown, and a user's text in them must stay text.
+    "myst_disable_syntax": ["myst_role", "myst_target", "myst_line_comment", "myst_block_break"],
+    # links.py resolves them, since a link may name a chapter that was not run.
+    "myst_all_links_external": True,
+    "html_math_renderer": "elsr",
+    "html_theme": "sphinx_book_theme",
+    "html_theme_options": {
+        "home_page_in_toc": True,
+        "navbar_persistent": [],
+        "use_download_button": False,
+        "use_fullscreen_button": False,
+        "footer_content_items": [],
+        "toc_title": "On this page",
+    },
+    "html_context": {"default_mode": "auto"},
+    "templates_path": [str(pages.BOOK / "templates")],
+    "html_static_path": [str(pages.BOOK / "static")],
+    "html_css_files": ["book.css"],
+    "html_js_files": [("book.js", {"defer": "defer"})],
+    "html_copy_source": False,
+    "html_use_index": False,
+    "html_domain_indices": False,
+    # A summary is fetched from its page, which a browser forbids on disk.
+    "html_show_search_summary": False,
+    "copybutton_selector": "div.highlight-python pre",
+}
+_UNUSED = (".map", ".po", ".mo", ".buildinfo", "objects.inv", "webpack-macros.html")
+
+
+def warm_up(notebooks: Iterable[NotebookNode]) -> None:
+    """Do the part of a build that needs no outputs: the imports, and the prose's formulas."""
+    for module in (*_SETTINGS["extensions"], _SETTINGS["html_theme"], "myst_nb.sphinx_ext"):
+        import_module(module)
+    for notebook in notebooks:
+        for latex, inline in prose_formulas(notebook):
+            # The build meets the same formula again, and reports it.
+            with suppress(Exception):
+                formulas.draw(latex, inline)
+
+
+def build_site(
+    notebooks: Mapping[str, NotebookNode], summary: dict[str, Any], reading: str = ""
+) -> tuple[dict[str, bytes], str]:
+    """The book's files by their paths, and Sphinx's warnings.
+
+    ``summary`` is the content of metrics.json, and ``reading`` says how a user's data were read.
+    """
+    chapters = [read_chapter(name, notebooks[name]) for name in sorted(notebooks)]
+    verdicts.write_into(chapters)
+    sources = {f"{n}.md": text for n, text in pages.sources(chapters, summary, reading).items()}
+    sources |= {f"{chapter.name}.ipynb": json.dumps(chapter.notebook) for chapter in chapters}
+    warnings = StringIO()
+    with TemporaryDirectory() as folder:
+        source, out = Path(folder, "source"), Path(folder, "out")
+        source.mkdir()
+        for name, text in sources.items():
+            (source / name).write_bytes(text.encode(errors="replace"))
+        with patch_docutils(source), docutils_namespace():
+            app = Sphinx(
+                source, None, out, Path(folder, "trees"), "html", dict(_SETTINGS), None, warnings
+            )
+            app.env.settings["file_insertion_enabled"] = False
+            extension.connect(app, chapters)
+            app.build()
+        files = {
+            path.relative_to(out).as_posix(): path.read_bytes()
+            for path in sorted(out.rglob("*"))
+            if path.is_file() and not path.name.endswith(_UNUSED)
+        }
+    texts = {"metrics.json": json.dumps(summary, indent=1, allow_nan=False) + "\n"}
+    texts |= {f"{name}.ipynb": nbformat.writes(notebook) for name, notebook in notebooks.items()}
+    for name, text in texts.items():
+        files[name] = text.encode(errors="replace")
+        # On disk a browser shows a linked file instead of saving it. book.js loads this copy.
+        files[f"_downloads/{name}.js"] = f"saveFile({json.dumps([name, text])});\n".encode()
+    return files, warnings.getvalue()
