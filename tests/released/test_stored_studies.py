@@ -1,6 +1,7 @@
 """Folders that released versions wrote. They are never regenerated."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -9,6 +10,11 @@ import pytest
 from elsr import run_study
 from elsr.study import store
 from elsr.study.export import export_tables
+from elsr.study.methods import BUILT_IN
+from elsr.study.plan import make_plan
+from elsr.study.released_grids import released_methods
+from elsr.study.runner import run_plan
+from elsr.study.settings import as_json
 from elsr.study.store import read_manifest, read_results
 
 STORED = Path(__file__).parent / "stored"
@@ -53,3 +59,25 @@ def test_a_migration_killed_at_any_write_loses_nothing(tmp_path, monkeypatch, wr
     manifest = read_manifest(folder)
     assert manifest["format_version"] == 2 and sum(run["fits"] for run in manifest["runs"]) == 1
     assert list(pd.read_csv(folder / "results.csv")) == list(store.COLUMNS)
+
+
+def test_the_first_releases_grids_are_frozen_exactly():
+    recorded = read_manifest(STORED / "format_1_whole_paper")["methods"]
+    expected = {(e, name): entry for e, its in recorded.items() for name, entry in its.items()}
+    assert {key: method.describe() for key, method in released_methods().items()} == expected
+
+
+def test_format_1_resumes_with_its_own_grid_until_redo(tmp_path, monkeypatch, capsys):
+    newer = replace(BUILT_IN["LRSReLSR"], settings=[{"lambda2": 10.0}])
+    monkeypatch.setitem(BUILT_IN, "LRSReLSR", newer)
+    folder = shutil.copytree(STORED / "format_1", tmp_path / "study")
+    stored, recorded = read_results(folder), read_manifest(folder)["methods"]
+    plan = make_plan("digits", ["LRSReLSR"], 4, 2, None, 0, ())
+    resumed = run_plan(plan, folder, 1, None, True)
+    assert list(resumed.setting) == list(stored.setting) * 2
+    assert read_manifest(folder)["methods"] == recorded
+    assert "an earlier release's grids for LRSReLSR" in capsys.readouterr().err
+    assert set(map(as_json, plan.methods["benchmark"][0].settings)) == set(stored.setting)
+    options = {"per_class": 4, "repeats": 1, "jobs": 1, "progress": False}
+    moved = run_study("digits", ["LRSReLSR"], out=folder, redo="LRSReLSR", **options)
+    assert list(moved.setting) == ['{"lambda2":10.0}']

@@ -32,26 +32,38 @@ def study(
         list[str] | None, _repeatable("NAME_OR_PATH", "A data set; without it, the paper's four.")
     ] = None,
     method: Annotated[
-        list[str] | None, _repeatable("NAME", "A built-in method or module:Class; without it, all.")
+        list[str] | None,
+        _repeatable("NAME", "A built-in method, module:Class, or all (the default)."),
     ] = None,
     grid: Annotated[
-        list[str] | None, _repeatable("JSON", "The settings to try for a module:Class, in order.")
+        list[str] | None,
+        _repeatable(
+            "JSON",
+            "The settings to try: one grid per --method, in order, where null keeps a built-in "
+            "grid, or one per module:Class.",
+        ),
     ] = None,
-    per_class: Annotated[list[int] | None, _repeatable("N", "Training samples a class.")] = None,
+    per_class: Annotated[list[int] | None, _repeatable("N", "Training samples per class.")] = None,
     repeats: Annotated[int, Option(metavar="N", help="Splits at each size.")] = 10,
     experiment: Annotated[
         list[str] | None,
         _repeatable(
             "NAME",
-            "benchmark, curves, pairs, ablation or corruption; without it, all for the whole "
+            "An experiment, such as benchmark, curves or ablation; without it, all for the whole "
             "paper, and the benchmark once --data or --method is given.",
         ),
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="The seed of the splits.")] = 0,
-    redo: Annotated[list[str] | None, _repeatable("METHOD", "Fit this method anew.")] = None,
-    jobs: Annotated[int, Option(metavar="N", help="Processes; -1 is one a core.")] = -1,
+    redo: Annotated[
+        list[str] | None, _repeatable("METHOD", "Fit this method again, or all.")
+    ] = None,
+    jobs: Annotated[int, Option(metavar="N", help="Processes; -1 is one per core.")] = -1,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    time_limit: Annotated[
+        float | None,
+        Option(metavar="SECONDS", help="Stop a fit that takes longer, and record it as failed."),
     ] = None,
     export_splits: Annotated[
         bool, Option("--export-splits", help="Fit nothing; write the splits for MATLAB.")
@@ -84,7 +96,7 @@ def study(
             for path in matlab.write_splits(plan, out):
                 echo(f"Wrote {path}")
             return
-        results = run_plan(plan, out, jobs, scheduler, progress=True)
+        results = run_plan(plan, out, jobs, scheduler, progress=True, time_limit=time_limit)
         echo(f"{out / 'results.csv'} holds {len(results):,} fits. For tables: elsr tables {out}")
         for name, failed in results.query("status == 'failed'").groupby("method"):
             echo(f"{name}: {len(failed)} failed, as in {failed.message.iloc[0]}", err=True)

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pkgutil import resolve_name
 from typing import Any
 
@@ -21,6 +22,7 @@ def _own(name: str, given: Any) -> Method:
         method = Method(name, clone(given[0]), expand(given[1]))
         for setting in method.settings:
             model = method.build(setting, seed=0)
+        method.describe()
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name}: {error}") from error
     if not (hasattr(model, "fit") and hasattr(model, "predict")):
@@ -39,30 +41,45 @@ def _imported(address: str, grid: Any) -> Method:
     return _own(type(estimator).__name__, (estimator, grid))
 
 
-def built_in(name: str) -> Method:
+def _built_in(name: str, grid: Any) -> Method:
     for known, method in BUILT_IN.items():
         if known.casefold() == name.casefold():
-            return method
+            if grid is None:
+                return method
+            return replace(method, settings=_own(known, (method.estimator, grid)).settings)
     raise ValueError(
-        f"No method is called {name!r}. Give module:Class, or one of {', '.join(BUILT_IN)}."
+        f"No method is called {name!r}. Give module:Class, all, or one of {', '.join(BUILT_IN)}."
     )
 
 
-def resolve(methods: Mapping[str, Any] | Sequence[str], grids: Sequence[Any] = ()) -> list[Method]:
-    """Methods from ``{name: (estimator, grid)}``, or from names and module:Class addresses.
+def is_all(name: Any) -> bool:
+    return isinstance(name, str) and name.casefold() == "all"
 
-    ``grids`` go to the addresses, in order.
+
+def _with_grids(names: list[str], grids: Sequence[Any]) -> list[tuple[str, Any]]:
+    addresses = [name for name in names if ":" in name]
+    if grids and len(grids) not in (len(names), len(addresses)):
+        raise ValueError(
+            "Give one grid for each named method, in order, where null keeps a built-in grid. "
+            "Or give one for each module:Class method alone."
+        )
+    left, for_each = iter(grids), len(grids) == len(names)
+    return [(name, next(left, None) if for_each or ":" in name else None) for name in names]
+
+
+def resolve(methods: Mapping[str, Any] | Sequence[str], grids: Sequence[Any] = ()) -> list[Method]:
+    """Methods from ``{name: (estimator, grid)}``, or from names, "all" and module:Class addresses.
+
+    ``grids`` go in order to the names and addresses, or to the addresses alone.
     """
     if isinstance(methods, Mapping):
         return [_own(name, given) for name, given in methods.items()]
     if not all(isinstance(name, str) for name in methods):
         raise ValueError("methods must be {name: (estimator, grid)}, or a list of names.")
-    addresses = [name for name in methods if ":" in name]
-    if grids and len(grids) != len(addresses):
-        raise ValueError("Give one grid for each module:Class method, in order, or none at all.")
-    found = [built_in(name) for name in dict.fromkeys(methods) if ":" not in name]
-    found += map(_imported, addresses, grids or [{}] * len(addresses))
-    names = [method.name for method in found]
-    if twice := {name for name in names if names.count(name) > 1}:
-        raise ValueError(f"Two methods would both be called {twice.pop()}.")
-    return found
+    paired = _with_grids([name for name in methods if not is_all(name)], grids)
+    named = [_built_in(name, grid) for name, grid in paired if ":" not in name]
+    found: dict[str, Method] = {}
+    for method in (*named, *(_imported(name, grid) for name, grid in paired if ":" in name)):
+        if found.setdefault(method.name, method) is not method:
+            raise ValueError(f"Two methods would both be called {method.name}.")
+    return list((BUILT_IN | found if any(map(is_all, methods)) else found).values())

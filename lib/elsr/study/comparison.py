@@ -1,5 +1,6 @@
 """The benchmark's tables: accuracies, paired differences, and the grids behind them."""
 
+import json
 from typing import Any
 
 import pandas as pd
@@ -83,15 +84,22 @@ def paired_table(
     return table
 
 
+def _shown(value: Any) -> tuple[bool, float, str]:
+    """A setting's value as text, after keys that put numbers first and in order."""
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return True, 0, str(value)
+    return False, value, f"{value:g}" if float(f"{value:g}") == value else str(value)
+
+
 def _describe_grid(rows: pd.DataFrame) -> str:
-    values = parameters(rows.drop_duplicates("setting"))
-    parts = []
-    for name, column in values.items():
-        distinct = column.dropna().map(lambda v: v if isinstance(v, int | float) else str(v))
-        ordered = sorted(set(distinct), key=lambda v: (isinstance(v, str), v))
-        shown = [v if isinstance(v, str) else f"{v:g}" for v in ordered]
-        parts.append(f"{name}: {', '.join(shown)}")
-    return "; ".join(parts)
+    # Not through a DataFrame, which would take None for a missing value.
+    values: dict[str, set[tuple[bool, float, str]]] = {}
+    for setting in rows.setting.unique():
+        for name, value in json.loads(setting).items():
+            values.setdefault(name, set()).add(_shown(value))
+    return "; ".join(
+        f"{name}: {', '.join(text for *_, text in sorted(shown))}" for name, shown in values.items()
+    )
 
 
 def _edge_gains(rows: pd.DataFrame) -> pd.Series:

@@ -7,9 +7,11 @@ from typing import Any
 import pandas as pd
 
 from elsr.study import comparison, sensitivity
+from elsr.study.filenames import stems_of
 from elsr.study.methods import PAPERS, WITHOUT_E
 from elsr.study.store import inert, read_manifest, read_results
 from elsr.study.tables import best_on_test, validated
+from elsr.study.trials import is_papers
 
 _LATEX = str.maketrans(
     {symbol: f"\\{symbol}" for symbol in "&%$#_{}"}
@@ -55,9 +57,11 @@ def tables_of(
         known = ", ".join(results.method.unique())
         raise ValueError(f"The reference must be one of {known}; got {reference!r}.")
     reference = reference or PAPERS
+    stems = stems_of(results.dataset)
     for dataset, all_rows in results.groupby("dataset"):
-        rows, stem = comparison.benchmark_of(all_rows, dataset), re.sub(r"\W", "_", dataset)
-        notes = f" {comparison.LFW_NOTE}" * (dataset == "lfw")
+        rows, stem = comparison.benchmark_of(all_rows, dataset), stems[dataset]
+        is_lfw = dataset == "lfw" and is_papers(dataset, manifest["datasets"][dataset]["digest"])
+        notes = f" {comparison.LFW_NOTE}" * is_lfw
         notes += f" {comparison.MARKS_NOTE}" * any(
             "†" in comparison.label(m) for m in set(rows.method)
         )

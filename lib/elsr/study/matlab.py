@@ -1,25 +1,45 @@
 """The study's splits as MATLAB files."""
 
-import re
 from pathlib import Path
 
 import numpy as np
-from scipy.io import savemat
+from scipy.io import loadmat, savemat, whosmat
 
+from elsr.study.filenames import marked_stem, stems_of
 from elsr.study.plan import Plan
 from elsr.study.trials import rows_of
 
 
-def write_splits(plan: Plan, folder: Path) -> list[Path]:
-    """A file a data set: X, y, and for each size N the matrices train_N, validation_N and test_N.
+def _is_free(path: Path, name: str) -> bool:
+    """Whether the file is absent, or is an earlier export of this data set's splits."""
+    if not path.exists():
+        return True
+    try:
+        variables = [variable for variable, *_ in whosmat(path)]
+        # The first release did not store the name.
+        stored = loadmat(path, variable_names=["name"]).get("name", [name])
+    except Exception:
+        return False
+    return any(v.startswith("validation_") for v in variables) and "".join(stored) == name
 
-    Those have a row a repeat, of row numbers in X counted from 1. Validation rows are among the
-    training rows.
+
+def _path_for(folder: Path, name: str, stem: str) -> Path:
+    for path in (folder / f"splits_{stem}.mat", folder / f"splits_{marked_stem(name)}.mat"):
+        if _is_free(path, name):
+            return path
+    raise ValueError(f"{path} holds something other than the splits of {name}; move it away.")
+
+
+def write_splits(plan: Plan, folder: Path) -> list[Path]:
+    """One file per data set: name, X, y, and for each size N, train_N, validation_N and test_N.
+
+    Those matrices have one row per repeat, of row numbers in X counted from 1. Validation rows are
+    among the training rows.
     """
     if "benchmark" not in plan.trials:
         raise ValueError("Splits are exported for the benchmark; the other experiments share them.")
     folder.mkdir(parents=True, exist_ok=True)
-    paths = []
+    paths, stems = [], stems_of(dataset.name for dataset in plan.datasets)
     for dataset, trials in plan.trials["benchmark"]:
         indices: dict[str, list[np.ndarray]] = {}
         for trial in trials:
@@ -32,7 +52,7 @@ def write_splits(plan: Plan, folder: Path) -> list[Path]:
             for name, part in parts.items():
                 indices.setdefault(f"{name}_{trial.per_class}", []).append(part + 1)
         y = dataset.y.astype(object) if dataset.y.dtype.kind == "U" else dataset.y
-        stem = re.sub(r"\W", "_", dataset.name)
-        paths.append(folder / f"splits_{stem}.mat")
-        savemat(paths[-1], {"X": dataset.X, "y": y[:, None]} | indices, do_compression=True)
+        paths.append(_path_for(folder, dataset.name, stems[dataset.name]))
+        variables = {"name": dataset.name, "X": dataset.X, "y": y[:, None]} | indices
+        savemat(paths[-1], variables, do_compression=True)
     return paths

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -14,13 +15,16 @@ from elsr.core.neighbours import unit_rows
 from elsr.models.projection import ProjectionClassifier
 
 
-def processor_seconds() -> float:
-    """The processor time used so far by all of this process's threads and child processes."""
+def processor_seconds(children: Iterable[int] = ()) -> float:
+    """The processor time used so far by all of this process's threads and child processes.
+
+    The system reports a child's time only once it has ended. Those that `multiprocessing` or
+    joblib keeps running are looked up, and ``children`` gives the ids of any others.
+    """
     seconds = time.process_time()
-    # The system reports a child's time only once it has ended, and joblib keeps its own running.
-    for child in multiprocessing.active_children():
+    for pid in (*children, *(child.pid for child in multiprocessing.active_children())):
         with suppress(psutil.Error):
-            seconds += sum(psutil.Process(child.pid).cpu_times()[:4])
+            seconds += sum(psutil.Process(pid).cpu_times()[:4])
     ended = os.times()
     return seconds + ended.children_user + ended.children_system
 

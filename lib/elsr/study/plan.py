@@ -1,14 +1,16 @@
 """Turn what a user asks for into checked lists of trials and methods, before anything runs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from elsr.datasets import Dataset, load_for_comparison
 from elsr.models import checks
-from elsr.study.choice import resolve
+from elsr.study.choice import is_all, resolve
 from elsr.study.experiments import BUILDS_ON, EXPERIMENTS, ON_YALEB_ALONE, methods_of, trials_of
 from elsr.study.methods import BUILT_IN
 from elsr.study.settings import Method
@@ -19,18 +21,17 @@ MOST_REPEATS = 1000
 
 @dataclass(frozen=True)
 class Plan:
-    """``trials`` and ``methods`` go by experiment, in the order in which those run."""
+    """``trials`` and ``methods`` go by experiment, in the order in which those run.
+
+    ``own`` names the methods whose estimator or grid the user gave.
+    """
 
     datasets: list[Dataset]
     trials: dict[str, list[tuple[Dataset, list[Trial]]]]
     methods: dict[str, list[Method]]
     seed: int
     redo: list[str]
-
-    @property
-    def has_own_method(self) -> bool:
-        benchmarked = self.methods.get("benchmark", [])
-        return any(method is not BUILT_IN.get(method.name) for method in benchmarked)
+    own: list[str]
 
 
 def _listed(value: Any) -> list[Any]:
@@ -39,19 +40,70 @@ def _listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple | range | np.ndarray) else [value]
 
 
-def _methods(experiments: list[str], chosen: list[Method]) -> dict[str, list[Method]]:
+def _sources(data: Any) -> list[Any]:
+    """A pair (X, y) is one source, though any other tuple or list holds several."""
+    listed = _listed(data)
+    if len(listed) != 2 or isinstance(listed[0], str | PathLike | Dataset | tuple):
+        return listed
+    are_labels = not isinstance(listed[1], str | PathLike | Dataset | pd.DataFrame)
+    is_one_column = isinstance(listed[1], pd.DataFrame) and listed[1].shape[1] == 1
+    return [tuple(listed)] if are_labels or is_one_column else listed
+
+
+def _in_place_of(usual: Method, chosen: Method, experiment: str) -> Method:
+    """The chosen estimator with an experiment's settings, if it has taken a built-in name."""
+    built_in = BUILT_IN.get(chosen.name)
+    if built_in and chosen.estimator is built_in.estimator:
+        return usual
+    if lacking := {name for s in usual.settings for name in s} - {*chosen.estimator.get_params()}:
+        raise ValueError(
+            f"The {experiment} experiment sets {', '.join(sorted(lacking))}, "
+            f"which your own {chosen.name} does not have."
+        )
+    return replace(chosen, settings=usual.settings)
+
+
+def _methods_in(experiment: str, chosen: dict[str, Method], everything: bool) -> list[Method]:
     """Chosen methods are the benchmark's; the other experiments keep those that they have."""
-    names = [method.name for method in chosen]
-    methods: dict[str, list[Method]] = {}
-    for experiment in experiments:
+    if chosen and experiment == "benchmark":
+        return list(chosen.values())
+    usual = methods_of(experiment)
+    its = [
+        _in_place_of(method, chosen[method.name], experiment) if method.name in chosen else method
+        for method in usual
+        if everything or method.name in chosen
+    ]
+    # An experiment may hold a built-in method only as a variant, whose name has a suffix.
+    stems = tuple(f"{name}-" for name, method in chosen.items() if method is BUILT_IN.get(name))
+    its = its or [m for m in usual if m.name.startswith(stems) and m.name not in BUILT_IN]
+    if not its:
+        raise ValueError(f"The {experiment} experiment does not run {' or '.join(chosen)}.")
+    return its
+
+
+def _methods(asked: list[str], listed: list[Method], everything: bool) -> dict[str, list[Method]]:
+    """The methods of the experiments asked for, and of those that they build on."""
+    chosen, methods = {method.name: method for method in listed}, {}
+    for experiment in asked:
         checks.one_of(EXPERIMENTS, experiment=experiment)
-        its = [m for m in methods_of(experiment) if not names or m.name in names]
-        methods[experiment] = chosen if chosen and experiment == "benchmark" else its
-        if not methods[experiment]:
-            raise ValueError(f"The {experiment} experiment does not run {' or '.join(names)}.")
-        if (first := BUILDS_ON.get(experiment)) and first not in experiments:
-            methods[first] = [m for m in methods_of(first) if m.name in {own.name for own in its}]
+        methods[experiment] = _methods_in(experiment, chosen, everything)
+    for first in set(BUILDS_ON.values()) - set(asked):
+        later = [experiment for experiment in asked if BUILDS_ON.get(experiment) == first]
+        if needed := {method.name for experiment in later for method in methods[experiment]}:
+            methods[first] = [m for m in _methods_in(first, chosen, everything) if m.name in needed]
     return {experiment: methods[experiment] for experiment in EXPERIMENTS if experiment in methods}
+
+
+def _redone(redo: list[str], methods: dict[str, list[Method]]) -> list[str]:
+    names = {m.name.casefold(): m.name for listed in methods.values() for m in listed}
+    if "all" not in names and any(map(is_all, redo)):
+        return list(names.values())
+    redone = [name if name.casefold() in names else name.rpartition(":")[2] for name in redo]
+    if unknown := [name for name in redone if name.casefold() not in names]:
+        raise ValueError(
+            f"Cannot redo {unknown[0]}: this run has only {', '.join(names.values())}."
+        )
+    return [names[name.casefold()] for name in redone]
 
 
 def make_plan(
@@ -71,27 +123,28 @@ def make_plan(
         raise ValueError(f"repeats may be at most {MOST_REPEATS}; got {repeats}.")
     if not (isinstance(seed, int) and 0 <= seed < 2**32):
         raise ValueError(f"seed must be a whole number from 0 to 2**32 - 1; got {seed!r}.")
-    chosen = resolve(methods if isinstance(methods, Mapping) else _listed(methods), grids)
-    sources = _listed(data)
+    named = methods if isinstance(methods, Mapping) else _listed(methods)
+    chosen, sources = resolve(named, grids), _sources(data)
+    everything = not chosen or (isinstance(named, list) and any(map(is_all, named)))
     usual = ["benchmark"] if sources or chosen else list(EXPERIMENTS)
-    by_experiment = _methods(_listed(experiments) or usual, chosen)
-
-    names = {m.name.casefold(): m.name for listed in by_experiment.values() for m in listed}
-    redone = [name.rpartition(":")[2] for name in _listed(redo)]
-    if unknown := [name for name in redone if name.casefold() not in names]:
-        raise ValueError(
-            f"Cannot redo {unknown[0]}: this run has only {', '.join(names.values())}."
-        )
+    by_experiment = _methods(_listed(experiments) or usual, chosen, everything)
+    redone = _redone(_listed(redo), by_experiment)
+    own = [method.name for method in chosen if method is not BUILT_IN.get(method.name)]
 
     datasets = [
         source if isinstance(source, Dataset) else load_for_comparison(source, **reading)
         for source in sources or PAPER_SIZES
     ]
     sizes: dict[str, list[int]] = {}
-    for dataset in datasets:
+    for source, dataset in zip(sources or PAPER_SIZES, datasets, strict=True):
         if dataset.name in sizes:
-            raise ValueError(f"Two data sets are both called {dataset.name}; rename one.")
-        sizes[dataset.name] = list(dict.fromkeys(_listed(per_class) or sizes_for(dataset)))
+            raise ValueError(
+                f"Two data sets are both called {dataset.name}. Rename one file, or in Python "
+                "give dataclasses.replace(load_dataset(source), name=...)."
+            )
+        is_named = isinstance(source, str) and source in PAPER_SIZES
+        asked = _listed(per_class) or sizes_for(dataset, is_named)
+        sizes[dataset.name] = list(dict.fromkeys(asked))
         for size in sizes[dataset.name]:
             check_size(dataset, size)
     trials = {
@@ -102,4 +155,4 @@ def make_plan(
         ]
         for experiment in by_experiment
     }
-    return Plan(datasets, trials, by_experiment, seed, [names[name.casefold()] for name in redone])
+    return Plan(datasets, trials, by_experiment, seed, redone, own)

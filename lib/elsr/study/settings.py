@@ -1,7 +1,6 @@
 """A method with its grid, and how both are written down."""
 
 import hashlib
-import inspect
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,34 +10,11 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
+from elsr.study.setting_text import as_json, identity
+
 Setting = dict[str, Any]
 MOST_SETTINGS = 10_000
 _SEVERAL = (list, tuple, range, np.ndarray)
-
-
-def _plain(value: Any) -> Any:
-    """JSON for what JSON lacks, free of memory addresses so that it is the same in every run."""
-    if isinstance(value, np.generic | np.ndarray):
-        return value.tolist()
-    if isinstance(value, set | frozenset):
-        return sorted(value, key=repr)
-    if hasattr(value, "__qualname__"):
-        return value.__qualname__
-    if hasattr(value, "get_params"):
-        # Defaults are left out, so that a later release may add a parameter.
-        defaults = inspect.signature(type(value)).parameters
-        changed = {
-            name: item
-            for name, item in value.get_params(deep=False).items()
-            if name not in defaults or repr(item) != repr(defaults[name].default)
-        }
-        return {f"{type(value).__module__.partition('.')[0]}.{type(value).__name__}": changed}
-    return {type(value).__name__: vars(value)} if hasattr(value, "__dict__") else repr(value)
-
-
-def as_json(value: Any) -> str:
-    """The text of a setting in results.csv."""
-    return json.dumps(value, default=_plain, sort_keys=True, separators=(",", ":"))
 
 
 def parse_grid(text: str) -> Any:
@@ -60,7 +36,12 @@ def expand(grid: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None) -> list
     )
     if len(settings) > MOST_SETTINGS:
         raise ValueError(f"A grid may hold {MOST_SETTINGS:,} settings; got {len(settings):,}.")
-    return list({as_json(setting): setting for setting in settings}.values())
+    distinct: dict[str, Setting] = {}
+    for setting in settings:
+        first = distinct.setdefault(text := as_json(setting), setting)
+        if first is not setting and identity(first) != identity(setting):
+            raise ValueError(f"Two different settings would both be stored as {text}; rename one.")
+    return list(distinct.values())
 
 
 @dataclass(frozen=True)

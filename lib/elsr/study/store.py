@@ -1,71 +1,22 @@
 """A study's folder: results.csv and manifest.json. reports/README.md describes the format."""
 
-import io
 import json
 import os
-import platform
-import re
-import subprocess
-import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from filelock import FileLock, Timeout
 
+from elsr.study import results_csv
+from elsr.study.results_csv import COLUMNS, KEY, TRIAL, as_results, inert
+
+__all__ = ["COLUMNS", "KEY", "TRIAL", "as_results", "inert", "read_manifest", "read_results"]
+
 FORMAT_VERSION = 2
-TRIAL = ["experiment", "dataset", "per_class", "repeat", "corruption", "level"]
-KEY = [*TRIAL, "method", "setting"]
-COLUMNS = {
-    "experiment": "str",
-    "dataset": "str",
-    "per_class": "int64",
-    "repeat": "int64",
-    "corruption": "str",
-    "level": "float64",
-    "method": "str",
-    "setting": "str",
-    "validation_accuracy": "float64",
-    "test_accuracy": "float64",
-    "seconds": "float64",
-    "status": "str",
-    "e_is_zero": "boolean",
-    "w_is_zero": "boolean",
-    "message": "str",
-    "rank": "float64",
-    "scatter": "float64",
-}
-_SINCE_FORMAT_2 = ("rank", "scatter")
-_NAMES = ["dataset", "method"]
-_PACKAGES = ("elsr", "numpy", "scipy", "scikit-learn", "pandas")
-
-
-def inert(text: str) -> str:
-    """Text that a spreadsheet will not take for a formula."""
-    return re.sub(r"^(?=[=+\-@'\t\r])", "'", text)
-
-
-def processor_name() -> str:
-    """This machine's processor, which `platform` names only on Windows."""
-    if sys.platform == "darwin":
-        command = ["/usr/sbin/sysctl", "-n", "machdep.cpu.brand_string"]
-        return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
-    described = Path("/proc/cpuinfo")
-    model = described.exists() and re.search(r"model name\s*: (.+)", described.read_text())
-    return model[1] if model else platform.processor() or platform.machine()
-
-
-def as_results(rows: Any) -> pd.DataFrame:
-    return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
-
-
-def _as_csv(results: pd.DataFrame, header: bool) -> bytes:
-    safe = results.assign(**{name: results[name].map(inert) for name in _NAMES})
-    return safe.to_csv(index=False, header=header, lineterminator="\n").encode()
 
 
 def _write(path: Path, mode: str, content: bytes) -> None:
@@ -82,6 +33,25 @@ def _replace(path: Path, content: bytes) -> None:
 
 
 def read_manifest(folder: str | Path) -> dict[str, Any]:
+    """What a study's folder records about its rows.
+
+    Parameters
+    ----------
+    folder : str or path
+        A study's folder, of any format so far.
+
+    Returns
+    -------
+    dict
+        The content of manifest.json, whose keys reports/README.md describes.
+
+    Examples
+    --------
+    >>> from elsr.paths import COMMITTED_STUDY
+    >>> from elsr.study.store import read_manifest
+    >>> read_manifest(COMMITTED_STUDY)["datasets"]["coil20"]["samples"]
+    1440
+    """
     path = Path(folder) / "manifest.json"
     try:
         manifest = json.loads(path.read_bytes())
@@ -93,69 +63,105 @@ def read_manifest(folder: str | Path) -> dict[str, Any]:
     return manifest
 
 
+def _check_unaltered(results: pd.DataFrame, manifest: dict[str, Any]) -> None:
+    """A spreadsheet may turn a name such as 007 into a number, and a user may paste a row twice."""
+    methods = {name for entries in manifest["methods"].values() for name in entries}
+    for column, known in (("dataset", manifest["datasets"]), ("method", methods)):
+        if unknown := set(results[column]) - set(known):
+            raise ValueError(f"the {column} {min(unknown)!r} is not one that manifest.json lists")
+    if results.duplicated(KEY).any():
+        twice = results[results.duplicated(KEY)].iloc[0]
+        raise ValueError(f"it has two rows for one fit of {twice.method} with {twice.setting}")
+
+
 def read_results(folder: str | Path) -> pd.DataFrame:
-    """Every finished fit in a study's folder, even while the study runs."""
-    read_manifest(folder)
-    path = Path(folder) / "results.csv"
+    """Every finished fit in a study's folder, even while the study runs.
+
+    Parameters
+    ----------
+    folder : str or path
+        A study's folder, of any format so far. Reading it changes nothing.
+
+    Returns
+    -------
+    DataFrame
+        One row per fit, with the columns that reports/README.md describes. Any columns that you
+        added to results.csv follow them, as text.
+
+    Examples
+    --------
+    >>> from elsr.paths import COMMITTED_STUDY
+    >>> from elsr.study.store import read_results
+    >>> sorted(set(read_results(COMMITTED_STUDY).dataset))
+    ['coil20', 'lfw', 'mnist', 'yaleb']
+    """
+    manifest, path = read_manifest(folder), Path(folder) / "results.csv"
     if not path.exists():
         return as_results([])
     content = path.read_bytes()
-    # A line without its end was cut off while it was being written.
-    whole_lines = io.BytesIO(content[: content.rfind(b"\n") + 1])
-    blanks = {name: [""] for name, kind in COLUMNS.items() if kind != "str"}
     try:
-        results = pd.read_csv(whole_lines, dtype=COLUMNS, keep_default_na=False, na_values=blanks)
-        # The header decides, not the manifest: a kill may fall between the two files' migrations.
-        if missing := [name for name in COLUMNS if name not in (*results, *_SINCE_FORMAT_2)]:
-            raise ValueError(f"it has no column {missing[0]}")
-        results = as_results(results)
+        results = results_csv.from_bytes(content)
+        if results_csv.was_saved_again(content):
+            _check_unaltered(results, manifest)
+    except UnicodeDecodeError as error:
+        raise ValueError(f'{path} is not in UTF-8. Save it again as "CSV UTF-8".') from error
     except ValueError as error:
-        raise ValueError(f"{path} is not as elsr wrote it: {error}") from error
-    return results.assign(**{name: results[name].str.removeprefix("'") for name in _NAMES})
+        raise ValueError(f"{path} is not as elsr wrote it: {str(error).strip()}.") from error
+    return results
 
 
 class Store:
     """A study's folder, open for writing. Each change leaves it whole, wherever a kill falls."""
 
     def __init__(self, folder: Path, seed: int) -> None:
-        self.folder = folder
-        if (folder / "manifest.json").exists() or (folder / "results.csv").exists():
+        self.folder, self._path = folder, folder / "results.csv"
+        if (folder / "manifest.json").exists() or self._path.exists():
             self.manifest, self.results = read_manifest(folder), read_results(folder)
         else:
-            self.manifest = {"format_version": FORMAT_VERSION, "seed": seed}
-            self.manifest |= {"datasets": {}, "methods": {}, "environments": []}
+            self.manifest = {"seed": seed, "datasets": {}, "methods": {}, "environments": []}
             self.results = as_results([])
+        if self.manifest["seed"] != seed:
+            raise ValueError(f"{folder} holds splits of seed {self.manifest['seed']}, not {seed}.")
         # An earlier format changes on disk only with the first save.
         self.manifest = {"runs": []} | self.manifest | {"format_version": FORMAT_VERSION}
         self._opened = time.monotonic()
         self._run: dict[str, Any] = {}
-        if self.manifest["seed"] != seed:
-            raise ValueError(f"{folder} holds splits of seed {self.manifest['seed']}, not {seed}.")
+        self._size = -1
 
-    def begin_run(self, workers: int) -> None:
+    def begin_run(
+        self, workers: int, machine: dict[str, str], processor_seconds: Callable[[], float | None]
+    ) -> None:
         """Enter this run and its package versions in the manifest, if they are not there yet."""
         if self._run:
             return
-        self._run = {"seconds": 0.0, "workers": workers, "fits": 0, "processor": processor_name()}
+        self._processor_seconds = processor_seconds
+        self._run = {"workers": workers, "fits": 0, "processor": machine["processor"]}
         self.manifest["runs"].append(self._run)
-        here = {"python": platform.python_version(), "machine": platform.machine()}
-        here |= {package: version(package) for package in _PACKAGES}
-        if here not in self.manifest["environments"]:
-            self.manifest["environments"].append(here)
+        versions = {name: value for name, value in machine.items() if name != "processor"}
+        if versions not in self.manifest["environments"]:
+            self.manifest["environments"].append(versions)
         self.save_manifest()
 
     def save_manifest(self) -> None:
         if self._run:
             self._run["seconds"] = round(time.monotonic() - self._opened, 2)
+            self._run["processor_seconds"] = self._processor_seconds()
         text = json.dumps(self.manifest, indent=1, sort_keys=True)
         _replace(self.folder / "manifest.json", f"{text}\n".encode())
 
     def save_results(self, results: pd.DataFrame) -> None:
-        self.results = results.sort_values(KEY, ignore_index=True)
-        _replace(self.folder / "results.csv", _as_csv(self.results, header=True))
+        added = [name for name in results if name not in COLUMNS]
+        self.results = results.fillna(dict.fromkeys(added, "")).sort_values(KEY, ignore_index=True)
+        _replace(self._path, content := results_csv.as_bytes(self.results, header=True))
+        self._size = len(content)
 
     def append(self, rows: list[dict[str, Any]]) -> None:
-        _write(self.folder / "results.csv", "ab", _as_csv(as_results(rows), header=False))
+        if self._path.stat().st_size != self._size:
+            # Someone has saved the file during the run, perhaps with other columns or separators.
+            self.tidy()
+        new = as_results(rows).reindex(columns=self.results.columns)
+        _write(self._path, "ab", content := results_csv.as_bytes(new, header=False))
+        self._size += len(content)
         self._run["fits"] += len(rows)
         self.save_manifest()
 

@@ -20,7 +20,9 @@ def parameters(results: pd.DataFrame) -> pd.DataFrame:
 
 def with_settings(results: pd.DataFrame) -> pd.DataFrame:
     """The rows, with a column added for each parameter in their settings."""
-    return results.join(parameters(results))
+    values = parameters(results)
+    # A user may have added a column of the same name to results.csv.
+    return results.drop(columns=values.columns, errors="ignore").join(values)
 
 
 def _order(setting: str) -> list[tuple[str, bool, Any]]:

@@ -7,6 +7,8 @@ from numpy import ndarray
 
 from elsr.datasets import Dataset
 from elsr.datasets.splits import hold_out, largest_per_class, split
+from elsr.paths import COMMITTED_STUDY
+from elsr.study.store import read_manifest
 
 PAPER_SIZES = {
     "yaleb": (10, 15, 20, 25),
@@ -45,9 +47,17 @@ def rows_of(y: ndarray, is_test: ndarray | None, per_class: int, repeat: int, se
     return Rows(train, test, *hold_out(y[train], HELD_OUT, [seed, per_class, repeat, 1]))
 
 
-def sizes_for(dataset: Dataset) -> tuple[int, ...]:
-    """The paper's sizes for its sets; otherwise up to four that leave a third of a class over."""
-    if dataset.name in PAPER_SIZES:
+def is_papers(name: str, digest: str) -> bool:
+    """Whether these data are one of the paper's sets, and do not merely share its name."""
+    return read_manifest(COMMITTED_STUDY)["datasets"].get(name, {}).get("digest") == digest
+
+
+def sizes_for(dataset: Dataset, is_named: bool = False) -> tuple[int, ...]:
+    """The paper's sizes for its sets; otherwise up to four that leave a third of a class over.
+
+    ``is_named`` says that the set was loaded by name, and so is the paper's even if resized.
+    """
+    if dataset.name in PAPER_SIZES and (is_named or is_papers(dataset.name, dataset.digest)):
         return PAPER_SIZES[dataset.name]
     largest = min(25, 2 * (largest_per_class(dataset.y, dataset.is_test) + 1) // 3)
     return tuple(sorted({max(2, round(largest * share)) for share in (0.4, 0.6, 0.8, 1)}))

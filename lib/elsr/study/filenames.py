@@ -1,0 +1,23 @@
+"""File names for data sets, whose own names may hold any character."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+
+
+def plain_stem(name: str) -> str:
+    return re.sub(r"\W", "_", name)
+
+
+def marked_stem(name: str) -> str:
+    """For a name whose plain stem is taken, as that of set-1.csv is by set_1.csv."""
+    return f"{plain_stem(name)}_{hashlib.sha256(name.encode()).hexdigest()[:6]}"
+
+
+def stems_of(names: Iterable[str]) -> dict[str, str]:
+    """A stem for each name. They differ even on a disk that ignores letter case."""
+    stems: dict[str, str] = {}
+    for name in sorted(set(names), key=lambda name: (plain_stem(name) != name, name)):
+        is_taken = plain_stem(name).casefold() in {stem.casefold() for stem in stems.values()}
+        stems[name] = marked_stem(name) if is_taken else plain_stem(name)
+    return stems

@@ -1,0 +1,26 @@
+"""The machine and the packages that made a study's rows."""
+
+import platform
+import re
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+_PACKAGES = ("elsr", "numpy", "scipy", "scikit-learn", "pandas")
+
+
+def processor_name() -> str:
+    """This machine's processor, which `platform` names only on Windows."""
+    if sys.platform == "darwin":
+        command = ["/usr/sbin/sysctl", "-n", "machdep.cpu.brand_string"]
+        return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
+    described = Path("/proc/cpuinfo")
+    model = described.exists() and re.search(r"model name\s*: (.+)", described.read_text())
+    return model[1] if model else platform.processor() or platform.machine()
+
+
+def describe_machine() -> dict[str, str]:
+    """The processor's name and architecture, and the versions of Python and the main packages."""
+    here = {"processor": processor_name(), "machine": platform.machine()}
+    return here | {"python": platform.python_version()} | {p: version(p) for p in _PACKAGES}

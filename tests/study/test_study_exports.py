@@ -1,0 +1,58 @@
+import os
+
+import numpy as np
+from scipy.io import loadmat
+from sklearn.linear_model import RidgeClassifier
+from typer.testing import CliRunner
+
+from elsr.cli import app
+from elsr.study import comparison
+from elsr.study.export import export_tables
+from elsr.study.matlab import write_splits
+from elsr.study.plan import make_plan
+from elsr.study.store import read_manifest
+from elsr.study.trials import rows_of
+from small_study import blobs, study
+
+
+def test_exported_splits_count_from_one(tmp_path, saved_blobs):
+    options = ["--data", saved_blobs, "--per-class", "8", "--repeats", "2", "--export-splits"]
+    assert CliRunner().invoke(app, ["study", "--out", str(tmp_path), *options]).exit_code == 0
+    (path,) = tmp_path.glob("splits_*.mat")
+    file, rows = loadmat(path), rows_of(blobs().y, None, 8, 1, 0)
+    assert np.array_equal(file["X"][file["test_8"][1] - 1], blobs().X[rows.test])
+    assert np.array_equal(file["validation_8"][1] - 1, rows.train[rows.validation])
+
+
+NAMES = ["set-1.csv", "set_1.csv", "SET_1.csv"]
+
+
+def test_like_names_get_tables_of_their_own(tmp_path):
+    study(tmp_path, data=[blobs(seed, name) for seed, name in enumerate(NAMES)])
+    count = export_tables(tmp_path)
+    files = list((tmp_path / "tables").glob("*.md"))
+    assert count == len({file.name.lower() for file in files}) == 7
+    captions = "".join(file.read_text("utf-8") for file in files).replace("\\", "")
+    assert all(captions.count(f"on {name},") == 2 for name in NAMES)
+
+
+def test_like_names_get_splits_of_their_own_even_in_separate_runs(tmp_path):
+    (tmp_path / "splits_notes.mat").write_text("mine")
+    for seed, name in [*enumerate([*NAMES, "notes"])] * 2:
+        plan = make_plan(blobs(seed, name), ["LSR"], 8, 1, None, 0, ())
+        (path,) = write_splits(plan, tmp_path)
+        assert np.array_equal(loadmat(path)["X"], blobs(seed).X)
+    assert len(os.listdir(tmp_path)) == 5 and (tmp_path / "splits_notes.mat").read_text() == "mine"
+
+
+def test_a_users_lfw_is_not_said_to_be_our_crop(tmp_path):
+    study(tmp_path, data=blobs(name="lfw"))
+    export_tables(tmp_path)
+    assert "crop" not in (tmp_path / "tables/accuracy_lfw_validated.md").read_text("utf-8")
+
+
+def test_the_grids_table_shows_none_and_booleans_as_they_are(tmp_path):
+    grid = {"fit_intercept": [True, False], "max_iter": [None, 1234567, 10]}
+    results = study(tmp_path, {"Ridge": (RidgeClassifier(), grid)}, repeats=1)
+    (shown,) = comparison.grid_table(results, read_manifest(tmp_path))["Values tried"]
+    assert shown == "fit_intercept: False, True; max_iter: 10, 1234567, None"
