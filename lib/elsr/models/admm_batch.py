@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
-from scipy.linalg.lapack import dposv
+from scipy.linalg.lapack import dpotrf, dtrtri
 
 from elsr.core.prox import one_hot, row_norms
 from elsr.core.ridge import Eigenbasis
@@ -155,7 +155,9 @@ class _Factors:
 def _solve(gram: ndarray, shift: float, right: ndarray) -> ndarray:
     """(gram + shift·I)⁻¹ right, by Cholesky's method. It overwrites ``gram``."""
     gram.flat[:: len(gram) + 1] += shift
-    _, solution, failed = dposv(gram.T, right, overwrite_a=True)
+    upper, failed = dpotrf(gram.T, overwrite_a=True)
     if failed:
         raise np.linalg.LinAlgError("The matrix is not positive definite.")
-    return solution
+    # At these sizes, inverting the factor and multiplying is faster than two triangular solves.
+    inverse, _ = dtrtri(upper, overwrite_c=True)
+    return inverse @ (inverse.T @ right)

@@ -2,13 +2,13 @@
 
 It takes the steps of `elsr.core.certified` in float32, and skips the certificate while the gap is
 far above the tolerance. The final gap is worked out afresh in float64, so it is a true one. Where
-float32 does not reach the tolerance, the solver starts again in float64.
+float32 does not reach the tolerance, the solver starts again in float64 and skips nothing.
 """
 
 from collections.abc import Sequence
 from dataclasses import replace
 from math import log
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import ndarray
@@ -48,29 +48,33 @@ def answers(basis: Eigenbasis, y: ndarray, runs: Sequence[tuple[Setting, float]]
     """The answer for each setting and λ₂. Runs with the same iterates get the same object."""
     single, double = Axes.of(basis, single=True), Axes.of(basis)
 
-    def solve(setting: Setting, lambda2: float) -> Solver[Answer]:
+    def solve(setting: Setting, lambda2: float) -> Solver[Any]:
         lambda1, lambda3, tol, most, intercept = setting
         problem = Problem(basis.X, basis.eigenvalues, y, lambda1, lambda2, lambda3, intercept)
-        if tol >= 1e-5:
+        if tol >= 1e-5 and single.X.dtype == np.float32:
             answer = yield from _iterate(problem, single, tol, min(most, _MOST_IN_FLOAT32))
-            if answer.gap <= tol:
+            if answer and answer.gap <= tol:
                 return answer
         return (yield from _iterate(problem, double, tol, most))
 
     return for_each_lambda2(solve, runs, (y.max() + 1, len(y)))
 
 
-def _iterate(problem: Problem, axes: Axes, tol: float, most: int) -> Solver[Answer]:
+def _iterate(problem: Problem, axes: Axes, tol: float, most: int) -> Solver[Answer | None]:
+    """The answer, or None if the optimum is too near W = 0 for float32 to tell them apart."""
+    single = axes.X.dtype == np.float32
     state = Splitting(problem, axes.X.dtype, Margins(problem.y).misfit)
     peak, next_check = row_norms(state.dual + state.best.E).max(), 1
     if state.is_zero:
         W, b, E, _ = state.best
         return Answer(W, b.ravel(), float(row_norms(E).sum()), peak, 1, state.gap)
+    if single and state.gap <= 10 * tol:
+        return None
     while True:
         D = state.loss_step()
         peak = max(peak, row_norms(D).max())
         WX = yield state.weight_step((yield D, axes.Xt)), axes.X
-        if state.iterations >= min(next_check, most):
+        if not single or state.iterations >= min(next_check, most):
             state.certify(WX)
             if state.iterations == most or (state.gap <= tol and state.best.W.any()):
                 return _checked(state, peak)

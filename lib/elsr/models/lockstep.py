@@ -25,8 +25,9 @@ _NUMBERS_AT_ONCE = 2**19
 
 @dataclass(frozen=True)
 class Axes:
-    """An eigenbasis's samples, their transpose and its eigenvalues, in one precision."""
+    """An eigenbasis, with its samples, their transpose and its eigenvalues in one precision."""
 
+    basis: Eigenbasis
     X: ndarray
     Xt: ndarray
     eigenvalues: ndarray
@@ -37,7 +38,11 @@ class Axes:
         single = single and 1e-6 < basis.eigenvalues.max(initial=0) < 1e12
         dtype = np.float32 if single else np.float64
         X = basis.X.astype(dtype, copy=False)
-        return cls(X, X.T, basis.eigenvalues.astype(dtype))
+        return cls(basis, X, X.T, basis.eigenvalues.astype(dtype))
+
+    def ridge(self, T: ndarray, lam: float) -> Solver[ndarray]:
+        """`Eigenbasis.ridge` inside a solver: ``W = yield from axes.ridge(T, lam)``."""
+        return (yield T, self.Xt) / (self.eigenvalues + float(lam))
 
 
 def side_by_side(solvers: Iterable[Solver[Result]], shape: tuple[int, int]) -> list[Result]:

@@ -1,19 +1,54 @@
 """Fisher discriminative least squares regression."""
 
+from typing import Any
+
 from numpy import ndarray
 
 from elsr.core.prox import one_hot
 from elsr.models import checks
-from elsr.models.baselines.shared import drag, ridge_scores
-from elsr.models.factorisations import eigenbasis
-from elsr.models.projection import ProjectionClassifier
+from elsr.models.baselines.shared import LockstepClassifier, drag, ridge_fits, solve_in_lockstep
+from elsr.models.lockstep import Axes, Solver
 
 
-class FDLSR(ProjectionClassifier):
-    """Minimise ‖WX − T‖² + α‖T − Y − S±∘M‖² + β‖W‖² + λ(‖T − T̂‖² − ‖T̂ − T̄‖² + ‖T‖²), M ≥ 0.
+class FDLSR(LockstepClassifier):
+    """Fisher discriminative least squares regression, which also draws each class together.
 
-    T̂ holds each column's class mean of T, T̄ the mean of all columns, and S± = 2Y − 1.
-    Chen, Wu and Kittler, arXiv 1903.07833. Evidence: checked, the steps of the authors' code.
+    Minimise ‖WX − T‖² + α‖T − Y − S±∘M‖² + β‖W‖² + λ(‖T − T̂‖² − ‖T̂ − T̄‖² + ‖T‖²) over W, T and
+    M ≥ 0. T̂ holds each column's class mean of T, T̄ the mean of all columns, and S± = 2Y − 1.
+    Evidence: checked, the steps of the authors' code.
+
+    Parameters
+    ----------
+    alpha : float, default=1.0
+        The weight α that holds T near the dragged labels.
+    beta : float, default=0.01
+        The ridge penalty β.
+    lam : float, default=1.0
+        The weight λ of the Fisher term.
+    max_iter : int, default=30
+        The number of iterations.
+    unit_norm : bool, default=True
+        Whether to scale each sample to length 1.
+    rule : {"nn", "argmax"}, default="nn"
+        Classify by the nearest training sample's scores, or by the largest score.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (c, d)
+        The projection W.
+    n_iter_ : int
+        The number of iterations run.
+
+    References
+    ----------
+    Chen, Wu and Kittler (2019). Fisher discriminative least squares regression for image
+    classification. arXiv 1903.07833.
+
+    Examples
+    --------
+    >>> X, y = [[1, 0, 0], [0.9, 0.1, 0], [0, 1, 0.1], [0, 0.1, 1]], ["a", "a", "b", "c"]
+    >>> FDLSR().fit(X, y).predict([[0.1, 0.8, 0.2]]).tolist()
+    ['b']
     """
 
     evidence = "checked"
@@ -41,15 +76,18 @@ class FDLSR(ProjectionClassifier):
         checks.at_least(0, beta=self.beta, lam=self.lam)
         checks.counting(max_iter=self.max_iter)
 
-    def _solve(self, X: ndarray, y: ndarray) -> ndarray:
-        basis, Y = eigenbasis(X, overwrite=True), one_hot(y)
-        scores_of = ridge_scores(basis, self.beta, self.max_iter * len(Y))
+    def _iterate(self, axes: Axes, y: ndarray, start: Any) -> Solver[ndarray]:
+        alpha, lam, Y = float(self.alpha), float(self.lam), one_hot(y).astype(axes.X.dtype)
+        fit = ridge_fits(axes, self.beta, len(Y), self.max_iter)
         averaging = Y.T / Y.sum(axis=1)
-        scores, T, dragged = basis.ridge(Y, 1e-4) @ basis.X, Y, Y
+        scores = yield (yield from axes.ridge(Y, 1e-4)), axes.X
+        T, dragged = Y, Y
         for _ in range(self.max_iter):
-            fisher = 2 * T @ averaging - T.mean(axis=1, keepdims=True)
-            T = scores + self.alpha * dragged + (self.lam * fisher)[:, y]
-            T /= 1 + self.alpha + 2 * self.lam
-            scores, dragged = scores_of(T), drag(T, y)
+            fisher = 2 * (T @ averaging) - T.mean(axis=1, keepdims=True)
+            T = scores + alpha * dragged + (lam * fisher).take(y, axis=1)
+            T /= 1 + alpha + 2 * lam
+            scores, dragged = (yield from fit(T)), drag(T, y)
         self.n_iter_ = self.max_iter
-        return basis.restore(basis.ridge(T, self.beta))
+        return (yield from axes.ridge(T, self.beta))
+
+    _solve_batch = classmethod(solve_in_lockstep)

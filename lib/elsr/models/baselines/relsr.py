@@ -1,17 +1,51 @@
 """Retargeted least squares regression."""
 
+from typing import Any
+
 from numpy import ndarray
 
-from elsr.core.prox import retarget
 from elsr.models import checks
-from elsr.models.baselines.shared import alternate
-from elsr.models.projection import ProjectionClassifier
+from elsr.models.baselines.shared import LockstepClassifier, alternation, solve_in_lockstep
+from elsr.models.lockstep import Axes, Solver
+from elsr.models.margins import Margins
 
 
-class ReLSR(ProjectionClassifier):
-    """Minimise ‖WX + b1ᵀ − T‖² + β‖W‖² over W, b and targets T whose true class leads by 1.
+class ReLSR(LockstepClassifier):
+    """Retargeted least squares regression, which learns its targets.
 
-    Zhang, Wang, Xiang and Liu 2015. Evidence: standard, a well-known formula.
+    Minimise ‖WX + b1ᵀ − T‖² + β‖W‖² over W, b and targets T whose true class leads by 1.
+    Evidence: standard, a well-known formula.
+
+    Parameters
+    ----------
+    beta : float, default=0.01
+        The ridge penalty β.
+    max_iter : int, default=30
+        The most iterations to run. It stops sooner if the targets stop moving.
+    unit_norm : bool, default=True
+        Whether to scale each sample to length 1.
+    rule : {"nn", "argmax"}, default="nn"
+        Classify by the nearest training sample's scores, or by the largest score.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (c, d)
+        The projection W.
+    intercept_ : ndarray of shape (c,)
+        The bias b, which is not penalised.
+    n_iter_ : int
+        The number of iterations run.
+
+    References
+    ----------
+    Zhang, Wang, Xiang and Liu (2015). Retargeted least squares regression algorithm.
+    IEEE TNNLS 26(9).
+
+    Examples
+    --------
+    >>> X, y = [[1, 0, 0], [0.9, 0.1, 0], [0, 1, 0.1], [0, 0.1, 1]], ["a", "a", "b", "c"]
+    >>> ReLSR().fit(X, y).predict([[0.1, 0.8, 0.2]]).tolist()
+    ['b']
     """
 
     evidence = "standard"
@@ -29,6 +63,10 @@ class ReLSR(ProjectionClassifier):
         checks.at_least(0, beta=self.beta)
         checks.counting(max_iter=self.max_iter)
 
-    def _solve(self, X: ndarray, y: ndarray) -> ndarray:
-        W, self.intercept_, self.n_iter_ = alternate(X, y, self.beta, retarget, self.max_iter)
+    def _iterate(self, axes: Axes, y: ndarray, start: Any) -> Solver[ndarray]:
+        retarget = Margins(y).retarget
+        solver = alternation(axes, y, self.beta, lambda S, y: retarget(S), self.max_iter)
+        W, self.intercept_, self.n_iter_ = yield from solver
         return W
+
+    _solve_batch = classmethod(solve_in_lockstep)

@@ -1,21 +1,64 @@
 """Sparse non-negative transition subspace learning (SN-TSL)."""
 
+from typing import Any
+
 import numpy as np
 from numpy import ndarray
 from sklearn.utils import check_random_state
 
 from elsr.core.prox import one_hot, shrink_entries
 from elsr.models import checks
-from elsr.models.baselines.shared import MU_MAX, TOLERANCE, ridge_scores
-from elsr.models.factorisations import eigenbasis
-from elsr.models.projection import ProjectionClassifier
+from elsr.models.baselines.shared import (
+    MU_MAX,
+    TOLERANCE,
+    LockstepClassifier,
+    ridge_fits,
+    solve_in_lockstep,
+)
+from elsr.models.lockstep import Axes, Solver
 
 
-class SNTSL(ProjectionClassifier):
-    """Minimise ½‖WX − Ω‖² + α‖Ω‖₁ + (β/2)‖QΩ − Y‖² + (λ/2)(‖W‖² + ‖Q‖²) over W, Q and Ω ≥ 0.
+class SNTSL(LockstepClassifier):
+    """Regression onto the labels by way of a sparse, non-negative transition space Ω (2c×n).
 
-    Ω is 2c×n, and ``coef_`` is QW. ADMM with a copy J = Ω, from random W and Q.
-    Chen, Wu, Cai and Kittler 2021. Evidence: checked, the steps of the authors' code.
+    Minimise ½‖WX − Ω‖² + α‖Ω‖₁ + (β/2)‖QΩ − Y‖² + (λ/2)(‖W‖² + ‖Q‖²) over W, Q and Ω ≥ 0. The
+    solver is ADMM with a copy J = Ω, from random W and Q.
+    Evidence: checked, the steps of the authors' code.
+
+    Parameters
+    ----------
+    alpha : float, default=1e-5
+        The penalty α that makes Ω sparse.
+    beta : float, default=1.0
+        The weight β of the fit to the labels.
+    lam : float, default=0.1
+        The ridge penalty λ on both W and Q. It must be above 0.
+    max_iter : int, default=20
+        The most iterations to run. It stops sooner if J reaches Ω.
+    random_state : int or None, default=0
+        The seed of the random start.
+    unit_norm : bool, default=True
+        Whether to scale each sample to length 1.
+    rule : {"nn", "argmax"}, default="nn"
+        Classify by the nearest training sample's scores, or by the largest score.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (c, d)
+        The product QW.
+    n_iter_ : int
+        The number of iterations run.
+
+    References
+    ----------
+    Chen, Wu, Cai and Kittler (2021). Sparse non-negative transition subspace learning for image
+    classification. Signal Processing 183.
+
+    Examples
+    --------
+    >>> X, y = [[1, 0, 0], [0.9, 0.1, 0], [0, 1, 0.1], [0, 0.1, 1]], ["a", "a", "b", "c"]
+    >>> SNTSL().fit(X, y).predict([[0.1, 0.8, 0.2]]).tolist()
+    ['b']
     """
 
     evidence = "checked"
@@ -46,26 +89,34 @@ class SNTSL(ProjectionClassifier):
         checks.positive(beta=self.beta, lam=self.lam)
         checks.counting(max_iter=self.max_iter)
 
-    def _solve(self, X: ndarray, y: ndarray) -> ndarray:
-        Y, random = one_hot(y), check_random_state(self.random_state)
-        c, beta, lam = len(Y), self.beta, self.lam
+    def _random_start(self, X: ndarray, y: ndarray) -> tuple[ndarray, ndarray]:
+        c, random = y.max() + 1, check_random_state(self.random_state)
         W, Q = random.standard_normal((2 * c, len(X))), random.standard_normal((c, 2 * c))
-        scores, Q = W / np.linalg.norm(W, axis=0) @ X, Q / np.linalg.norm(Q, axis=0)
+        return W / np.linalg.norm(W, axis=0) @ X, Q / np.linalg.norm(Q, axis=0)
+
+    def _iterate(self, axes: Axes, y: ndarray, start: Any) -> Solver[ndarray]:
+        Y, dtype = one_hot(y), axes.X.dtype
+        c, alpha, beta, lam = len(Y), float(self.alpha), self.beta, self.lam
+        scores, Q = start[0].astype(dtype), start[1]
         J, C, mu = np.zeros_like(scores), np.zeros_like(scores), 1e-5
-        basis = eigenbasis(X, overwrite=True)
-        scores_of = ridge_scores(basis, lam, self.max_iter * 2 * c)
+        fit = ridge_fits(axes, lam, 2 * c, self.max_iter)
         self.n_iter_ = 0
         while self.n_iter_ < self.max_iter:
             self.n_iter_ += 1
-            pull = scores + (beta * Q.T)[:, y] + mu * J - C
-            # (βQᵀQ + (1 + μ)I)⁻¹ by Woodbury's identity, which leaves a c×c system.
+            pull = scores + mu * J - C
+            # Ω solves (βQᵀQ + (1 + μ)I)Ω = pull + βQᵀY. Woodbury's identity leaves a c×c system.
             G = np.linalg.solve(Q @ Q.T + (1 + mu) / beta * np.eye(c), Q)
-            Omega = np.maximum(pull - G.T @ (Q @ pull), 0) / (1 + mu)
-            J = shrink_entries(Omega + C / mu, self.alpha / mu)
-            scores = scores_of(Omega)
-            Q = np.linalg.solve(Omega @ Omega.T + lam / beta * np.eye(2 * c), Omega @ Y.T).T
+            misfit = (1 + mu) * Y.astype(dtype) - Q.astype(dtype) @ pull
+            Omega = np.maximum(pull + G.T.astype(dtype) @ misfit, 0) / (1 + mu)
+            J = shrink_entries(Omega + C / mu, alpha / mu)
+            scores = yield from fit(Omega)
+            # ΩΩᵀ is close to singular, so Q is always found in float64.
+            precise = np.asarray(Omega, float)
+            Q = np.linalg.solve(precise @ precise.T + lam / beta * np.eye(2 * c), precise @ Y.T).T
             if np.abs(Omega - J).max() < TOLERANCE:
                 break
             C += mu * (Omega - J)
             mu = min(1.1 * mu, MU_MAX)
-        return basis.restore(basis.ridge(Q @ Omega, lam))
+        return (yield from axes.ridge((Q @ precise).astype(dtype), lam))
+
+    _solve_batch = classmethod(solve_in_lockstep)
