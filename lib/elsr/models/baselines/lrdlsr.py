@@ -52,7 +52,7 @@ def solve(
     basis, batches = eigenbasis(X, overwrite=not fast), class_batches(y)
     dtype = np.float32 if fast else np.float64
     warm = [StackThresholding() for _ in batches] if fast else []
-    Y = one_hot(y).astype(dtype)
+    Y: ndarray = one_hot(y).astype(dtype)
     working = replace(basis, X=basis.X.astype(dtype), eigenvalues=basis.eigenvalues.astype(dtype))
     scores_of = ridge_scores(working, lam, max_iter * len(Y))
     scores, C, P, mu = np.zeros_like(Y), np.zeros_like(Y), Y, 1e-5

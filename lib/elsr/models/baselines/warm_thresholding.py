@@ -49,7 +49,7 @@ class SubspaceThresholding:
             small = basis.T @ M
             vectors, factors = singular_shrinkage(small.astype(float), tau)
             vectors, factors = vectors[:, ::-1].astype(M.dtype), factors[::-1].astype(M.dtype)
-            rows, rank = vectors.T @ small, np.count_nonzero(factors)
+            rows, rank = vectors.T @ small, int(np.count_nonzero(factors))
             self._rows = _unit_rows(rows)
             if rank + _SPARE // 2 <= self._width:
                 self._width = rank + _SPARE
