@@ -9,21 +9,33 @@
 # %% [markdown]
 # # 1. Data
 #
-# A linear classifier never sees a picture. It sees a matrix $X$ with one sample in each row, and a
-# vector $y$ with one label for each row. This notebook goes from a file to those two arrays, and
-# back to pictures, so that you can check by eye what the later notebooks are fed.
+# **How does a picture become something that we can calculate with?**
 #
-# The route:
+# A program that recognises handwriting never sees handwriting. It sees a table of numbers. If that
+# table is built wrongly, everything that follows is wrong too, often without any error message. So we
+# begin by going from pictures to numbers and back, checking each step by eye.
 #
-# 1. the data set that this report runs on;
-# 2. a MATLAB file, written and read back;
-# 3. why its digits come out transposed;
-# 4. all 5,000 digits in one picture;
-# 5. why the digit 0 is class 10;
-# 6. how the 20×20 digits follow from MNIST.
+# In this chapter you will learn:
 #
-# Parts 2 to 6 always use the digits of exercise 3 in Andrew Ng's Machine Learning course, which we
-# call `ex3`. The next notebook follows a blog post that ports that exercise to Python.
+# - how a data set is stored as a matrix $X$ and a vector of labels $y$;
+# - three common mistakes in handling such arrays, and how to avoid them;
+# - how to rearrange and resize thousands of images without a loop.
+#
+# You need only a little NumPy and matrix multiplication.
+
+# %% tags=["parameters"]
+# A named data set, or the path of your own file or folder. A relative path starts from this
+# notebook's folder in JupyterLab, and from the current folder under `elsr report`.
+data = "ex3"
+features = None  # in your own file, the variable or columns that hold the features
+labels = None  # in your own file, the variable or column that holds the labels
+resize = None  # bring your own images to one size, such as 32 or "32x24"
+images = None  # "28x28" if each row is an image of that size; False if the rows are not images
+transpose = False  # True if your images come out mirrored in their diagonal
+color = False  # True keeps the colours of your images
+encoding = "utf-8"  # the text encoding of your table
+min_per_class = None  # leave out classes that have fewer samples than this
+max_gb = 4.0  # refuse data that need more memory than this
 
 # %%
 import tempfile
@@ -34,113 +46,172 @@ import pandas as pd
 from scipy.io import loadmat, savemat
 
 from elsr import load_dataset
-from elsr.datasets.digits import cubic_weights, shrink_digits
-from elsr.plots.images import show_images, show_picture
+from elsr.datasets.digits import cubic_weights
+from elsr.plots.images import show_images, show_picture, show_pixel_values, show_resizing
 from elsr.plots.style import use_style
-from elsr.tutorial.display import as_text, finding, say, show_source, show_table
+from elsr.tutorial.display import as_text, figure, finding, show_reading, show_table
+from elsr.tutorial.exercises import check
 
 use_style()
 
-# %% tags=["parameters"]
-data = "ex3"  # a named set, or the path of your own file or folder
-features = None  # the variable or columns that hold the features, if in doubt
-labels = None  # the variable or column that holds the labels, if in doubt
-resize = None  # a new size for images, such as 32 or "48x32"
-max_gb = 4.0  # larger data are refused
-
 # %% [markdown]
-# ## The data set
+# ## An image is a list of numbers
 #
-# `load_dataset` takes a name or a path. Whatever the source, it returns $n$ samples of $d$ features
-# as an $n \times d$ matrix `X`, and their $n$ labels as `y`.
+# A grey image is a grid of pixels, and each pixel is one number: 0 for black, 1 for white, and
+# fractions for the shades between. Here is a very small image of a seven.
 
 # %%
-dataset = load_dataset(data, features=features, labels=labels, resize=resize, max_gb=max_gb)
+seven = np.array(
+    [
+        [1.0, 1.0, 1.0, 0.8],
+        [0.0, 0.0, 0.9, 0.3],
+        [0.0, 0.6, 0.7, 0.0],
+        [0.0, 1.0, 0.1, 0.0],
+    ]
+)
+seven.ravel()
+
+# %% tags=["hide-input"]
+with figure(
+    "image-as-row",
+    caption="Flattening an image. Its four rows are laid end to end, to make one row of 16 numbers.",
+    alt="A four by four grid of grey squares that form a seven, each marked with its brightness. "
+    "Below it, the same sixteen squares lie in a single row.",
+):
+    show_pixel_values(seven)
+
+# %% [markdown]
+# `ravel` **flattens** the grid into a single row, and `reshape(4, 4)` would bring the grid back. A
+# colour image is flattened in the same way, with three numbers (red, green and blue) per pixel.
+#
+# Machine learning has its own words for these things:
+#
+# - A **sample** is one example, such as one image.
+# - A **feature** is one of the numbers that describe a sample, such as the brightness of one pixel.
+# - A **class** is one of the possible answers, such as "seven".
+# - A sample's **label** says which class it belongs to.
+#
+# A data set with $n$ samples of $d$ features is stored as an $n \times d$ matrix $X$, with one row per
+# sample, and a vector $y$ of $n$ labels. We write $c$ for the number of classes. A **classifier** is a
+# rule that takes a row of $X$ and predicts its label.
+#
+# ## A real data set
+#
+# `load_dataset` takes the name of a data set, or the path of your own, and returns $X$ and $y$. The
+# default is `ex3`, the handwritten digits from exercise 3 of Andrew Ng's Machine Learning course.
+
+# %% tags=["hide-input"]
+dataset = load_dataset(
+    data,
+    features=features,
+    labels=labels,
+    resize=resize,
+    images=images,
+    transpose=transpose,
+    color=color,
+    encoding=encoding,
+    min_per_class=min_per_class,
+    max_gb=max_gb,
+)
+show_reading(dataset)
+
+# %%
 dataset.X.shape, dataset.y.shape
 
-# %% [markdown]
-# Look at the classes before you trust any accuracy. Always answering with the largest class takes
-# no learning at all, so that is the score to beat.
+# %% tags=["hide-input"]
+shown = np.unique(dataset.y, return_index=True)[1][:20]
+if dataset.image_shape:
+    with figure(
+        "one-per-class",
+        caption=f"The first image from each of {len(shown)} classes, with its label above it. "
+        "Always look: if your images are scrambled or on their side, they were read wrongly.",
+        alt=f"{len(shown)} small images side by side, one from each class, under their labels.",
+    ):
+        show_images(dataset.X[shown], dataset.image_shape, titles=dataset.y[shown])
+else:
+    names = dataset.feature_names and dataset.feature_names[:6]
+    first_rows = pd.DataFrame(dataset.X[shown, :6], index=dataset.y[shown], columns=names)
+    show_table(first_rows.rename_axis(columns="first sample of class"))
 
-# %%
-classes, firsts, sizes = np.unique(dataset.y, return_index=True, return_counts=True)
-n, d = dataset.X.shape
-shape = dataset.image_shape
+# %% [markdown]
+# We will judge a classifier by its **accuracy**, the fraction of samples that it labels correctly. An
+# accuracy means little until you know the sizes of the classes. If 95% of all emails are not spam, a
+# filter that does nothing is 95% accurate. Always guessing the largest class gives the score to beat.
+
+# %% tags=["hide-input"]
+sizes = np.unique(dataset.y, return_counts=True)[1]
+(n, d), shape = dataset.X.shape, dataset.image_shape
 kind = f"images of {shape[0]}×{shape[1]} pixels" if shape else f"samples of {d:,} features"
 each = f"{sizes.min():,}" if np.ptp(sizes) == 0 else f"{sizes.min():,} to {sizes.max():,}"
 finding(
-    f"The data set {as_text(dataset.name)} has {n:,} {kind}, in {len(classes)} classes of {each}. "
-    f"Always guessing the largest class would be right {sizes.max() / n:.1%} of the time.",
+    f"The data set {as_text(dataset.name)} has {n:,} {kind}, in {len(sizes)} classes of {each} "
+    f"samples each. Always guessing the largest class would be right {sizes.max() / n:.1%} of "
+    "the time.",
     n_samples=n,
     n_features=d,
-    n_classes=len(classes),
+    n_classes=len(sizes),
 )
-
-# %%
-test_rows = 0 if dataset.is_test is None else dataset.is_test.sum()
-say(
-    f"Its values run from {dataset.X.min():.4g} to {dataset.X.max():.4g}. "
-    + (f"Its source sets {test_rows:,} samples aside for testing. " if test_rows else "")
-    + " ".join(map(as_text, dataset.notes))
-)
-
-# %%
-shown = firsts[:20]
-if shape:
-    say(f"Here is one image from each of {len(shown)} classes, below its label.")
-    show_images(dataset.X[shown], shape, titles=dataset.y[shown])
-else:
-    say("These samples are not images. Here is how the first one of each class begins.")
-    show_table(pd.DataFrame(dataset.X[shown, :6], index=dataset.y[shown]))
 
 # %% [markdown]
-# ## A MATLAB file
+# ## Reading a MATLAB file: three traps
 #
-# The course hands out its digits as `ex3data1.mat`, and many research data sets come in the same
-# format. A `.mat` file is a set of named arrays. We write one in the course's layout; the next part
-# explains the `swapaxes`.
+# The rest of this chapter always uses the course's digits. The course supplies them as a MATLAB file,
+# `ex3data1.mat`, and many research data sets come in the same format. We make a file with the same
+# layout, and then read it by hand to see what `load_dataset` has to get right.
 
-# %%
+# %% tags=["hide-input"]
 ex3 = load_dataset("ex3")
-upright = ex3.X.reshape(5000, 20, 20)
-
 folder = tempfile.TemporaryDirectory()
 path = Path(folder.name) / "ex3data1.mat"
-savemat(path, {"X": upright.swapaxes(1, 2).reshape(5000, 400), "y": ex3.y[:, None]})
+by_columns = ex3.X.reshape(5000, 20, 20).swapaxes(1, 2).reshape(5000, 400)
+savemat(path, {"X": by_columns, "y": ex3.y[:, None]})
 
 # %% [markdown]
-# SciPy's `loadmat` reads it back as a dictionary. Names that begin with two underscores describe
-# the file, and the others are its variables.
+# A `.mat` file is a collection of named arrays. SciPy's `loadmat` returns them in a dictionary.
 
 # %%
 variables = loadmat(path)
-{name: value.shape for name, value in variables.items() if not name.startswith("__")}
+variables["X"].shape, variables["y"].shape
 
 # %% [markdown]
-# MATLAB has no one-dimensional arrays, so `y` arrives as a column. That is a trap. NumPy compares a
-# column with a flat vector by pairing every entry of one with every entry of the other, and raises
-# no error. Score a *perfect* prediction both ways:
+# ### Trap 1: the labels are a column
+#
+# MATLAB has no one-dimensional arrays, so `y` has the shape `(5000, 1)` and not `(5000,)`. The
+# difference looks harmless, but watch what happens when we score three *perfect* predictions against
+# a column of labels.
 
 # %%
-X, column = variables["X"], variables["y"]
-y = column.ravel()
-for truth in (column, y):
-    matches = y == truth
-    print(f"labels {truth.shape}: compared as {matches.shape}, accuracy {matches.mean():.0%}")
+predictions = np.array([1, 2, 3])
+column = np.array([[1], [2], [3]])
+print(predictions == column)
+print(f"accuracy: {np.mean(predictions == column):.0%}")
 
 # %% [markdown]
-# So flatten labels with `ravel` as soon as you have read them.
-#
-# ## Why the digits come out transposed
-#
-# Each row of `X` has 400 numbers, for a 20×20 image. Reshape one row of each class, and draw it.
+# NumPy has compared every prediction with every label. This is called **broadcasting**: when two
+# shapes differ, NumPy repeats each array until they match. It is often useful, but here it gives a
+# wrong accuracy and no error. The cure is to flatten the labels as soon as you read them.
 
 # %%
-show_images(X[::500], (20, 20), titles=y[::500])
+X, y = variables["X"], variables["y"].ravel()
+y.shape
 
 # %% [markdown]
-# Every digit is mirrored in its diagonal. There are two ways to lay a matrix out in a line. NumPy
-# goes along each row, as C does; MATLAB goes down each column, as Fortran does.
+# ### Trap 2: the images are transposed
+#
+# Each row of `X` holds the 400 pixels of a 20×20 image. Let us reshape some rows and look at them.
+
+# %% tags=["hide-input"]
+with figure(
+    "transposed-digits",
+    caption="Ten rows of the file, each reshaped with `reshape(20, 20)`. Something is wrong.",
+    alt="The ten digits, each mirrored in its diagonal so that it seems to lie on its side.",
+):
+    show_images(X[::500], (20, 20), titles=y[::500])
+
+# %% [markdown]
+# Every digit is mirrored in its diagonal. The reason is that there are two ways to flatten a grid.
+# NumPy reads along each row. MATLAB reads down each column, which NumPy calls order `"F"`, after the
+# Fortran language.
 
 # %%
 tiny = np.array([[1, 2, 3], [4, 5, 6]])
@@ -148,157 +219,271 @@ print("NumPy: ", tiny.ravel())
 print("MATLAB:", tiny.ravel(order="F"))
 
 # %% [markdown]
-# The file was flattened by columns, and we refilled it by rows, so each column became a row. One
-# transpose of each image undoes that.
+# The images were flattened column by column, but we refilled them row by row, so each column became a
+# row. Transposing each image puts that right. Axis 0 of the array below counts the images, so we swap
+# axes 1 and 2.
 
 # %%
-images = X.reshape(5000, 20, 20).swapaxes(1, 2)
-show_images(images[::500], (20, 20), titles=y[::500])
+upright = X.reshape(5000, 20, 20).swapaxes(1, 2)
+
+# %% tags=["hide-input"]
+with figure(
+    "upright-digits",
+    caption="The same rows after transposing each image. Notice the label above the zero.",
+    alt="The digits 0 to 9, upright. The zero is labelled 10, and the others 1 to 9.",
+):
+    show_images(upright[::500], (20, 20), titles=y[::500])
 
 # %% [markdown]
-# Now they stand upright. Only our eyes needed this. The classifiers in these notebooks treat all
-# features alike, so reordering the pixels of every image just reorders the weights.
+# This matters only to our eyes. A classifier that gives each pixel its own weight does not know which
+# pixels are neighbours. If we shuffle the pixels of every image in the same way, it learns the same
+# weights in the shuffled order, and makes the same predictions.
 #
-# `load_dataset` takes both steps for you, the `ravel` and the transpose, and says what it did.
+# ### Trap 3: a position is not a label
+#
+# The zero has the label 10. MATLAB counts from 1, and the course stores each class's classifier in the
+# row with that class's number. There is no row 0, so the zeros were given the next free number.
+#
+# Our classifiers will give each class a **score**, and predict the class with the highest one. NumPy's
+# `argmax` finds the *position* of the highest score, counting from 0. To get the label, look that
+# position up in the sorted list of classes.
+
+# %%
+classes = np.unique(y)
+scores = np.array([0.1, 0.0, 0.2, 0.0, 0.0, 0.3, 0.0, 0.1, 0.0, 0.9])
+print("classes:", classes)
+print("position:", scores.argmax(), " label:", classes[scores.argmax()])
+
+# %% [markdown]
+# Every classifier in this library does this with its attribute `classes_`, so your labels come back as
+# you gave them, whether they are numbers or names. And `load_dataset` avoids the first two traps for
+# you:
 
 # %%
 loaded = load_dataset(path)
-folder.cleanup()
-print(*loaded.notes, sep="\n")
-np.array_equal(loaded.X, images.reshape(5000, 400)) and np.array_equal(loaded.y, y)
+np.array_equal(loaded.X, upright.reshape(5000, 400)), np.array_equal(loaded.y, y)
 
 # %% [markdown]
 # ## All 5,000 digits in one picture
 #
-# Fifty rows of a hundred digits make a picture of 1000×2000 pixels, and it takes no loop. Give each
-# pixel four indices: its digit's row and column in the grid, and its own row and column in that
-# digit. Then bring the two row indices together, and merge each pair.
+# We can lay the digits out in 50 rows of 100 without writing a loop. Each pixel of the big picture is
+# fixed by four indices: the row and column of its digit in the grid, and its own row and column inside
+# that digit. We put the two row indices next to each other, and then merge each pair into one.
 
 # %%
-grid = images.reshape(50, 100, 20, 20)  # grid row, grid column, pixel row, pixel column
-montage = grid.swapaxes(1, 2).reshape(1000, 2000)
-show_picture(montage, width=9)
+grid = upright.reshape(50, 100, 20, 20)  # grid row, grid column, pixel row, pixel column
+rows_first = grid.swapaxes(1, 2)  # grid row, pixel row, grid column, pixel column
+montage = rows_first.reshape(50 * 20, 100 * 20)
+
+# %% tags=["hide-input"]
+with figure(
+    "all-digits",
+    caption="All 5,000 digits, in the order of the file. Each horizontal band is one class.",
+    alt="A wall of 5,000 tiny handwritten digits in ten bands, from zeros at the top to nines at "
+    "the bottom.",
+):
+    show_picture(montage, width=7)
 
 # %% [markdown]
-# The ten bands show that the file is sorted by class. Splitting it into its first 4,000 rows and
-# its last 1,000 would test on 8s and 9s after training on neither, so our splits draw rows at
-# random from each class.
+# The picture shows something that the shapes did not: the file is sorted by class. If we trained on its
+# first 4,000 rows and tested on its last 1,000, we would be testing on eights and nines without ever
+# having seen one. So whenever we split a data set, we draw samples at random from every class.
 #
-# ## Why the digit 0 is class 10
+# ## Resizing is a matrix product
 #
-# The top band holds the zeros, yet their label is 10.
+# The course's digits come from **MNIST**, a well-known collection of 28×28 images (LeCun et al., 1998).
+# They are the first 500 of each digit in its training file, shrunk to 20×20. The library has the
+# originals under the name `digits`. How do we get from one size to the other?
+#
+# Think first of a single column of 28 pixels, which has to become 20. Each new pixel is a weighted
+# average of the old pixels near it. Twenty weighted averages of 28 numbers are exactly a product with a
+# $20 \times 28$ matrix, which we call $L$. Its weights follow a cubic curve due to Keys (1981), and each
+# of its rows sums to 1.
 
 # %%
-show_table(pd.DataFrame([y[::500]], index=["label"]).rename_axis(columns="digit"))
+L = cubic_weights()
+L = L / L.sum(axis=1, keepdims=True)
+print("new pixel 10 uses old pixels", np.flatnonzero(L[10]))
+print("with the weights", L[10][L[10] != 0].round(2))
 
 # %% [markdown]
-# MATLAB counts from 1. The exercise keeps the classifier for class $k$ in row $k$ of a matrix, and
-# there is no row 0, so the zeros take the first free number. In Python the same labels invite an
-# error of one: `argmax` returns a position from 0 to 9, which is not a label. The safe habit is to
-# keep the sorted labels, and to index them.
-
-# %%
-known = np.unique(y)
-scores = np.array([0.1, 0.0, 0.2, 0.0, 0.0, 0.3, 0.0, 0.1, 0.0, 0.9])
-print(f"the best score is at position {scores.argmax()}, which is class {known[scores.argmax()]}")
-
-# %% [markdown]
-# Every classifier in this library does so, with its `classes_`. Your labels come back as you gave
-# them, be they numbers or names.
+# For a whole image $P$, the product $LP$ shrinks every column. Multiplying by $L^\top$ on the right then
+# shrinks every row:
 #
-# ## From MNIST to the course's digits
+# $$P_{\text{small}} = L \, P \, L^\top \qquad (1.1)$$
 #
-# MNIST, by LeCun, Cortes and Burges, has 28×28 images whose pixels are whole numbers from 0 to 255.
-# Our set `digits` is the first 500 of each digit in its training file, divided by 255.
+# NumPy's `@` applies this to all 5,000 images at once. The result agrees with the images in our file.
 
 # %%
 large = load_dataset("digits").X.reshape(5000, 28, 28)
-show_images(large[::500], (28, 28), titles=range(10))
+small = L @ large @ L.T
+print("equal to the file's images:", np.allclose(small, upright))
+print(f"pixels run from {small.min():.2f} to {small.max():.2f}")
+
+# %% tags=["hide-input"]
+with figure(
+    "resizing",
+    caption="Shrinking one digit with equation (1.1). In the matrix $L$, red weights are positive "
+    "and blue ones negative. They lie near the diagonal, because only nearby pixels are averaged.",
+    alt="Four panels: the matrix L, which is zero except for a narrow diagonal band; a 28 by 28 "
+    "three; the same three squeezed to 20 rows; and the final 20 by 20 three.",
+):
+    show_resizing(L, large[1500])
 
 # %% [markdown]
-# These are the same ten digits as above, only sharper: the course's images are these, shrunk.
-# Shrinking is linear. Each of 20 new pixels in a line is a weighted mean of the 28 old ones, so a
-# $20 \times 28$ matrix $R$ shrinks the columns of an image $A$, and its transpose shrinks the rows:
+# The small negative weights keep edges sharp. They also overshoot beside a pen stroke, which is why some
+# pixels end up below 0 or above 1, and why the background of these digits is drawn in dark grey.
 #
-# $$A_{20 \times 20} = R \, A_{28 \times 28} \, R^\top \qquad (1)$$
+# We cannot distribute the course's own file, so our `ex3` is rebuilt from MNIST in just this way, and
+# the check above only shows that we are consistent. Chapter 2 has the real test: it trains on our images
+# and compares the result, to eight decimal places, with one published for the course's file.
 #
-# The weight of an old pixel depends on its distance $x$ from the new one, counted in new pixels,
-# through Keys' cubic kernel. It is zero from a distance of 2, and nearer than that it is
+# ## Summary
 #
-# $$k(x) = \frac{3}{2} x^3 - \frac{5}{2} x^2 + 1 \quad (x \le 1), \qquad
-#   k(x) = -\frac{1}{2} x^3 + \frac{5}{2} x^2 - 4 x + 2 \quad (1 < x < 2). \qquad (2)$$
+# - A data set is an $n \times d$ matrix $X$, with one row per sample, and a vector $y$ of $n$ labels.
+# - Compare every accuracy with that of always guessing the largest class.
+# - When you read a MATLAB file, flatten the labels and transpose each image.
+# - `argmax` gives a position. Look it up in the list of classes to get a label.
+# - Look at your data. One picture showed us that this file is sorted by class.
 #
-# The library computes (2) and (1) in whole numbers, and divides once at the end.
-
-# %%
-show_source(cubic_weights, shrink_digits)
-
-# %% [markdown]
-# Scale each row of the weights to sum to 1, and you have $R$. New pixel 10 comes from these:
-
-# %%
-R = cubic_weights() / cubic_weights().sum(axis=1, keepdims=True)
-sources = pd.DataFrame([R[10]], index=["weight"]).rename_axis(columns="old pixel")
-show_table(sources.loc[:, R[10] != 0].round(3))
-
-# %% [markdown]
-# The negative weights keep edges sharp. They also overshoot beside a stroke, which is why these
-# images have pixels below 0 and above 1, and why their background is drawn a dark grey.
-
-# %%
-small = R @ large @ R.T
-print(f"(1) gives the file's images: {np.allclose(small, images, rtol=0, atol=1e-12)}")
-print(f"pixels run from {small.min():.4f} to {small.max():.4f}")
-
-# %% [markdown]
-# That checks (1) against our own file, since the course's is not ours to hand out. The stronger
-# evidence comes in the next notebook: trained on these images, gradient descent arrives at the ten
-# costs that the blog printed from the course's file.
-#
-# ## Recap
-#
-# - A data set is an $n \times d$ matrix with a sample in each row, and $n$ labels.
-# - From a MATLAB file, flatten the labels and transpose each image. `load_dataset` does both.
-# - A position in a vector of scores is not a label: look it up in the sorted classes.
-# - `ex3` is 5,000 MNIST digits, shrunk by $R A R^\top$, sorted by class, with 10 for the digit 0.
+# In chapter 2 we train our first classifier on these numbers.
 #
 # ## Exercises
 #
-# **1.** Turn row 1234 of `X` into an upright image with one `reshape` and no transpose. Check it
-# against the library's `ex3`.
+# In each exercise, replace the `...` with your code and run the cell. `check` tries your function on
+# small examples of its own, and tells you what is wrong if it fails. To run the cells, open this chapter
+# in JupyterLab with `elsr lab`.
+#
+# ### Exercise 1.1: stand an image upright
+#
+# `row` is an image that MATLAB has flattened column by column. Return the upright image, as an array of
+# shape `(height, width)`. The image need not be square.
+
+
+# %% tags=["exercise"]
+def stand_upright(row, height, width): ...  # your code here
+
+
+check("1.1", stand_upright)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# `reshape` takes the same `order` argument as `ravel`. Try your function on `[1, 4, 2, 5, 3, 6]`, which
+# should give `tiny` back.
+#
+# </details>
 #
 # <details><summary>Solution</summary>
 #
 # ```python
-# image = X[1234].reshape(20, 20, order="F")
-# assert np.array_equal(image, ex3.X[1234].reshape(ex3.image_shape))
+# def stand_upright(row, height, width):
+#     return row.reshape(height, width, order="F")
+#
+#
+# check("1.1", stand_upright)
+# ```
+#
+# `row.reshape(width, height).T` is just as good.
+#
+# </details>
+#
+# ### Exercise 1.2: cut up the montage
+#
+# `montage` is a grid of square images, each `side` pixels wide. Return them as an array of shape
+# `(n, side, side)`, in reading order: left to right, and then top to bottom. Try to do it without a loop.
+
+
+# %% tags=["exercise"]
+def cut_up(montage, side): ...  # your code here
+
+
+check("1.2", cut_up)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# Undo the three lines that built the montage, starting from the last. The grid has
+# `montage.shape[0] // side` rows.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def cut_up(montage, side):
+#     rows, columns = montage.shape[0] // side, montage.shape[1] // side
+#     rows_first = montage.reshape(rows, side, columns, side)
+#     return rows_first.swapaxes(1, 2).reshape(rows * columns, side, side)
+#
+#
+# check("1.2", cut_up)
 # ```
 #
 # </details>
 #
-# **2.** Cut `montage` back into its 5,000 images, without a loop.
+# ### Exercise 1.3: from scores to labels
+#
+# `scores` has one row per sample and one column per class. `classes` is an array that holds the label of
+# each column. Return the predicted label of every sample.
+
+
+# %% tags=["exercise"]
+def predict(scores, classes): ...  # your code here
+
+
+check("1.3", predict)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# `argmax` takes an `axis`. An array can be indexed with a whole array of positions.
+#
+# </details>
 #
 # <details><summary>Solution</summary>
 #
 # ```python
-# # Split each axis in two, then put the two grid indices first.
-# tiles = montage.reshape(50, 20, 100, 20).swapaxes(1, 2).reshape(5000, 400)
-# assert np.array_equal(tiles, ex3.X)
+# def predict(scores, classes):
+#     return classes[scores.argmax(axis=1)]
+#
+#
+# check("1.3", predict)
 # ```
 #
 # </details>
 #
-# **3.** Since (1) is linear, one $400 \times 784$ matrix takes a flattened MNIST image to a
-# flattened course image. Build it from `R`, and check it against `ex3`. What does that say about a
-# linear classifier on the small images?
+# ### Exercise 1.4: resize the weights instead
+#
+# This one is harder. A classifier scores a small image by multiplying each pixel by a weight and adding
+# up: `np.sum(weights * small)`. Find weights for the *large* image `P` that always give the same score,
+# so that `np.sum(enlarge(weights, L) * P)` equals `np.sum(weights * (L @ P @ L.T))`.
+
+
+# %% tags=["exercise"]
+def enlarge(weights, L): ...  # your code here
+
+
+check("1.4", enlarge)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# By equation (1.1), old pixel $(i, j)$ contributes $L_{ai} P_{ij} L_{bj}$ to new pixel $(a, b)$. Write
+# the score as a sum, and collect everything that multiplies $P_{ij}$.
+#
+# </details>
 #
 # <details><summary>Solution</summary>
 #
 # ```python
-# # The Kronecker product. Weights w on the small images score as weights M.T @ w do on the
-# # large ones, so shrinking gives a linear classifier nothing that it could not already express.
-# M = np.kron(R, R)
-# assert np.allclose(large.reshape(5000, 784) @ M.T, ex3.X)
+# def enlarge(weights, L):
+#     return L.T @ weights @ L
+#
+#
+# check("1.4", enlarge)
 # ```
+#
+# The drawing pad in chapter 2 uses this to score a 28×28 drawing with weights learnt at 20×20.
 #
 # </details>

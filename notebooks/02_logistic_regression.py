@@ -9,474 +9,712 @@
 # %% [markdown]
 # # 2. Logistic regression
 #
-# How well can a weighted sum of pixels recognise a digit? We build the classic answer from
-# nothing, train it, and check it against a published run to eight decimals. That run comes from
-# *the blog*, a Chinese-language post that ports exercise 3 of Andrew Ng's machine learning course
-# to Python.
+# **How well can a weighted sum of pixels recognise a digit?**
 #
-# **The route.** A score becomes a probability, and a probability gets a cost. We find the cost's
-# gradient, first with loops and then with matrices, and check it. Gradient descent trains every
-# class at once, and we compare the result with the blog's. Last, we look at what the model has
-# learnt, and ask what the blog does not: how well does it do on samples that it has never seen?
+# In this chapter we build a classifier from nothing. The recipe has three parts, and almost every method
+# in machine learning follows it: choose a *model* with adjustable weights, define a *cost* that says how
+# bad the weights are, and use an *optimiser* to make the cost small.
+#
+# You will learn:
+#
+# - how logistic regression turns a weighted sum into a probability;
+# - where its cost comes from, and how to find and check the gradient of that cost;
+# - how gradient descent works, and what the learning rate does;
+# - why a model must be tested on new samples, and how regularisation helps it there.
+#
+# At the end we check our work against *the blog*, a Chinese-language post that solves exercise 3 of
+# Andrew Ng's Machine Learning course in Python and prints its results to eight decimal places.
 
 # %% tags=["parameters"]
-data = "ex3"  # a named data set, or a path
-lam = 0.1  # the strength of the penalty on the weights
-learning_rate = 1.0  # gradient descent's step size
-steps = 10000  # how many steps gradient descent takes
+# A named data set, or the path of your own file or folder. A relative path starts from this
+# notebook's folder in JupyterLab, and from the current folder under `elsr report`.
+data = "ex3"
+lam = 0.1  # λ, the strength of the penalty on the weights
+learning_rate = 1.0  # α, which sets the size of gradient descent's steps
+steps = 10000  # the number of iterations of gradient descent
 seed = 0  # for every random choice
-features = None  # in your own file, the variable that holds the samples
+features = None  # in your own file, the variable or columns that hold the features
 labels = None  # in your own file, the variable or column that holds the labels
 resize = None  # bring your own images to one size, such as 32 or "32x24"
+images = None  # "28x28" if each row is an image of that size; False if the rows are not images
+transpose = False  # True if your images come out mirrored in their diagonal
+color = False  # True keeps the colours of your images
+encoding = "utf-8"  # the text encoding of your table
+min_per_class = None  # leave out classes that have fewer samples than this
 max_gb = 4.0  # refuse data that need more memory than this
 
 # %%
-import warnings
 from timeit import repeat
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
-from elsr import OneVsAllLogistic, load_dataset
+from elsr import load_dataset
 from elsr.core.logistic import cost, gradient, log_loss, penalty, sigmoid, with_ones
-from elsr.core.optimizers import descend, is_falling
-from elsr.datasets.splits import hold_out, subsample
 from elsr.models import checks
+from elsr.plots import logistic as plots
 from elsr.plots.images import show_confusion, show_images
-from elsr.plots.logistic import show_accuracy_against_lam, show_descent, show_sigmoid_and_loss
+from elsr.plots.optimizers import learning_rate_frames
 from elsr.plots.style import use_style
 from elsr.tutorial import blog
-from elsr.tutorial.display import as_text, finding, say, show_claims, show_source, show_table
+from elsr.tutorial.display import (
+    as_text,
+    figure,
+    finding,
+    say,
+    show_claims,
+    show_reading,
+    show_source,
+    show_table,
+    slider,
+)
 from elsr.tutorial.exercise import prepare
+from elsr.tutorial.exercises import check
+from elsr.tutorial.pad import digits_of, show_pad
+from elsr.tutorial.training import record_descent, train_and_test
 
 use_style()
 checks.at_least(0, lam=lam)
 checks.positive(learning_rate=learning_rate)
 checks.counting(steps=steps)
 
+# %% [markdown]
+# ## The model: from a score to a probability
+#
+# Before we tackle hundreds of pixels, let us take a problem that is small enough to check by hand. Six
+# students studied for 1 to 6 hours before an exam, and three of them passed. Can we predict who will
+# pass? Each student is a sample with one feature, and has a **target** $t$, which is 1 for "yes" and 0
+# for "no".
+#
+# A **linear classifier** multiplies each feature $x_j$ by a **weight** $\theta_j$, and adds up the
+# results to get a **score**:
+#
+# $$z = \theta_0 + \theta_1 x_1 + \dots + \theta_d x_d \qquad (2.1)$$
+#
+# A positive score means "probably yes", and a negative one "probably no". The constant $\theta_0$ is
+# called the **bias**. If we give every sample an extra feature $x_0 = 1$, the bias becomes a weight like
+# the others, and the scores of all samples are one matrix product, $X\theta$.
+
 # %%
-dataset = load_dataset(data, features=features, labels=labels, resize=resize, max_gb=max_gb)
+hours = np.array([1.0, 2, 3, 4, 5, 6])
+passed = np.array([0.0, 0, 1, 0, 1, 1])
+students = with_ones(hours)  # a column of ones, and then the hours
+
+guess = np.array([-3.5, 1.0])  # a bias of -3.5, and one point per hour
+students @ guess
+
+# %% [markdown]
+# A score can be any number, but we would like a probability. The **sigmoid** function squeezes any score
+# into the range from 0 to 1:
+#
+# $$\sigma(z) = \frac{1}{1 + e^{-z}} \qquad (2.2)$$
+#
+# We read $\sigma(z)$ as the probability that the answer is "yes". A linear score followed by a sigmoid
+# is called **logistic regression**. Despite its name, it is a method of classification.
+
+# %%
+show_source(sigmoid)
+sigmoid(students @ guess).round(2)
+
+# %% tags=["hide-input"]
+with figure(
+    "students",
+    caption="The six students, and the probabilities given by two choices of weights. The weight "
+    "sets how steep the curve is, and the bias moves it sideways. With both at zero, the model "
+    "says 0.5 for everyone.",
+    alt="Six points at height 0 or 1 against hours of study. An S-shaped curve rises through them "
+    "and crosses one half at 3.5 hours. A flat dashed line lies at one half.",
+):
+    plots.show_fitted_curve(hours, passed, {"θ = (0, 0)": np.zeros(2), "θ = (−3.5, 1)": guess})
+
+# %% [markdown]
+# ## The cost: how bad are these weights?
+#
+# The S-shaped curve looks better than the flat line. To let a computer search for the best weights, we
+# need to turn "looks better" into a number.
+#
+# Ask how probable the model finds what really happened. For a student who passed, that is $\sigma(z)$.
+# For one who failed, it is $1 - \sigma(z)$. If the students are independent, the probability of all six
+# outcomes is the product of these. It is called the **likelihood** of the weights.
+
+
+# %%
+def likelihood(theta):
+    p = sigmoid(students @ theta)
+    return np.prod(np.where(passed == 1, p, 1 - p))
+
+
+print(f"flat line: {likelihood(np.zeros(2)):.3f}   our guess: {likelihood(guess):.3f}")
+
+# %% [markdown]
+# Our guess makes the outcomes about five times as probable as the flat line does. Choosing the weights
+# with the highest likelihood is the principle of **maximum likelihood**.
+#
+# A product of thousands of probabilities is too small for a computer to store, so we take its logarithm,
+# which turns the product into a sum. We also change the sign, so that smaller is better. Each sample
+# then contributes a **loss**, known as the **cross-entropy**:
+#
+# $$\ell(z, t) = -t \log \sigma(z) - (1 - t) \log(1 - \sigma(z)) \qquad (2.3)$$
+#
+# Since $t$ is 0 or 1, only one of the two terms is ever active. Substituting equation (2.2) gives a
+# shorter form:
+#
+# $$\ell(z, t) = \log(1 + e^z) - t z \qquad (2.4)$$
+
+# %% tags=["hide-input"]
+with figure(
+    "sigmoid-and-loss",
+    caption="Left: a score of 0 means a probability of one half. Right: a confident right answer "
+    "costs almost nothing, while the loss of a wrong answer keeps growing with its confidence.",
+    alt="Left, the sigmoid rises from 0 to 1 as the score goes from minus 6 to 6. Right, two mirror "
+    "image loss curves: each is near zero on its correct side, and rises in a line on the other.",
+):
+    plots.show_sigmoid_and_loss()
+
+# %% [markdown]
+# The likelihood alone has a weakness. Suppose that some pixel has ink in only one training image. We
+# could always lower that image's loss a little more by making the pixel's weight larger, so the weight
+# would grow without limit, on the evidence of one sample. To prevent this we add a **penalty** on large
+# weights, a remedy called **regularisation**. The **cost** $J$ is the mean loss of the $n$ samples plus
+# the penalty:
+#
+# $$J(\theta) = \frac{1}{n} \sum_{i=1}^n \ell(z_i, t_i) + \frac{\lambda}{2n} \sum_{j=1}^d \theta_j^2 \qquad (2.5)$$
+#
+# The number $\lambda$ (`lam` in the code) sets the strength of the penalty. The second sum starts at
+# $j = 1$: the bias is not penalised, because it only shifts all scores together. (The blog writes $m$ for
+# the number of samples, and so does some of our code.)
+#
+# Here is equation (2.5) written with a loop. We know one value in advance, which makes a good test: at
+# $\theta = 0$ every probability is one half, so the cost must be $\log 2 = 0.693$.
+
+
+# %%
+def cost_by_loop(theta, X, t, lam):
+    total = lam / 2 * sum(weight**2 for weight in theta[1:])
+    for x, target in zip(X, t, strict=True):
+        p = sigmoid(x @ theta)
+        total -= target * np.log(p) + (1 - target) * np.log(1 - p)
+    return total / len(X)
+
+
+toy = (students, passed, 0.1)  # X, t and λ
+print(
+    f"at zero: {cost_by_loop(np.zeros(2), *toy):.3f}   our guess: {cost_by_loop(guess, *toy):.3f}"
+)
+
+# %% [markdown]
+# ### Exercise 2.1: the cost without a loop
+#
+# Python's loops are slow. Code that works on whole arrays instead is called **vectorised**. Write a
+# vectorised version of the cost before you read on. `X` has shape `(n, d + 1)` and starts with a column
+# of ones, `theta` has shape `(d + 1,)`, and `t` has shape `(n,)`.
+
+
+# %% tags=["exercise"]
+def my_cost(theta, X, t, lam): ...  # your code here
+
+
+check("2.1", my_cost)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# `X @ theta` gives all $n$ scores. `sigmoid`, `np.log` and `*` work on every entry of an array at once.
+# `theta[1:]` leaves out the bias.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def my_cost(theta, X, t, lam):
+#     p = sigmoid(X @ theta)
+#     losses = -t * np.log(p) - (1 - t) * np.log(1 - p)
+#     return losses.mean() + lam / (2 * len(X)) * np.sum(theta[1:] ** 2)
+#
+#
+# check("2.1", my_cost)
+# ```
+#
+# </details>
+#
+# The library's version takes one more precaution. Above $z = 37$, a computer rounds $\sigma(z)$ to
+# exactly 1, and equation (2.3) asks for the logarithm of 0. Equation (2.4) lasts longer, but $e^z$
+# overflows at $z = 710$. So the library uses the identity
+# $\log(1 + e^z) = \max(z, 0) + \log(1 + e^{-|z|})$, in which the exponential is never above 1. Here are
+# the losses of three wrong answers, each more confident than the last.
+
+# %%
+show_source(log_loss, penalty, cost)
+z = np.array([1.0, 40.0, 1000.0])
+with np.errstate(divide="ignore"):
+    print("equation (2.3):", np.round(-np.log(1 - sigmoid(z)), 1).tolist())
+print("log_loss:      ", log_loss(z, t=0).round(1).tolist())
+
+# %% [markdown]
+# ## The gradient: which way is downhill?
+#
+# Picture the cost as a landscape. Your position is $\theta$, your height is $J(\theta)$, and you want to
+# reach the lowest point. The **gradient** $\nabla J$ is the vector of slopes, one for each weight. It
+# points straight uphill.
+#
+# We find it with the chain rule. The derivative of $\log(1 + e^z)$ is $\sigma(z)$, so by equation (2.4)
+# the derivative of the loss with respect to the score is $\sigma(z) - t$. This is simply the prediction
+# minus the target, which we call the **error**. Raising $\theta_j$ raises the score of sample $i$ at the
+# rate $x_{ij}$, so
+#
+# $$\frac{\partial J}{\partial \theta_j} = \frac{1}{n} \sum_{i=1}^n (\sigma(z_i) - t_i) \, x_{ij} + \frac{\lambda}{n} \theta_j \qquad (2.6)$$
+#
+# where the last term is left out for the bias, $j = 0$. In words: a weight should change if its feature
+# is large in the samples that the model gets wrong.
+
+
+# %%
+def gradient_by_loops(theta, X, t, lam):
+    n, columns = X.shape
+    slope = np.zeros(columns)
+    for i in range(n):
+        error = sigmoid(sum(X[i, j] * theta[j] for j in range(columns))) - t[i]
+        for j in range(columns):
+            slope[j] += error * X[i, j] / n
+    for j in range(1, columns):
+        slope[j] += lam * theta[j] / n
+    return slope
+
+
+gradient_by_loops(np.zeros(2), *toy).round(3)
+
+# %% [markdown]
+# At $\theta = 0$ the slope for the bias is zero, because exactly half of the students passed. The slope
+# for the weight is negative, so raising the weight lowers the cost: more study should mean a higher
+# score.
+#
+# Both sums in that code are matrix products. The sum over $j$, for every sample, is $X\theta$. The sum
+# over $i$, for every weight, is $X^\top$ times the vector of errors. So
+#
+# $$\nabla J = \frac{1}{n} X^\top (\sigma(X\theta) - t) + \frac{\lambda}{n} (0, \theta_1, \dots, \theta_d)^\top \qquad (2.7)$$
+#
+# ### Exercise 2.2: the gradient without a loop
+#
+# Write equation (2.7) in NumPy. The arguments are those of exercise 2.1, and the result should have the
+# same shape as `theta`.
+
+
+# %% tags=["exercise"]
+def my_gradient(theta, X, t, lam): ...  # your code here
+
+
+check("2.2", my_gradient)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# Compute the $n$ errors first, and multiply them by `X.T`. Then add the penalty's term to every entry
+# except the first.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def my_gradient(theta, X, t, lam):
+#     errors = sigmoid(X @ theta) - t
+#     slope = X.T @ errors
+#     slope[1:] += lam * theta[1:]
+#     return slope / len(X)
+#
+#
+# check("2.2", my_gradient)
+# ```
+#
+# </details>
+#
+# The library's version multiplies in the opposite order, with $\theta$ as a row. The numbers are the
+# same, and later it will let us train many classifiers at once by stacking their rows.
+
+# %%
+show_source(gradient)
+gradient(np.zeros(2), *toy).round(3)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+sample = (np.zeros(400), np.random.default_rng(0).normal(size=(100, 400)), np.ones(100), 0.1)
+loops = min(repeat(lambda: gradient_by_loops(*sample), number=1, repeat=3))
+matrices = min(repeat(lambda: gradient(*sample), number=1, repeat=30))
+say(
+    f"Was it worth the trouble? On 100 samples of 400 features, the loops take {1000 * loops:.0f} "
+    f"ms and the matrix products {1000 * matrices:.3f} ms, which is {loops / matrices:,.0f} times "
+    "as fast. The arithmetic is the same, but NumPy does it in compiled code."
+)
+
+# %% [markdown]
+# ### Always check a gradient
+#
+# Both versions come from the same derivation, so if we slipped in the calculus, both are wrong. An
+# independent test uses only the cost. Move one weight a small distance $h$ in each direction, and see how
+# much the cost changes. This estimate of the slope is called a **finite difference**:
+#
+# $$\frac{\partial J}{\partial \theta_j} \approx \frac{J(\theta + h e_j) - J(\theta - h e_j)}{2h} \qquad (2.8)$$
+#
+# Here $e_j$ is the vector with a 1 in place $j$ and zeros elsewhere.
+
+# %%
+point, h = np.array([-1.0, 0.5]), 1e-5
+measured = [(cost(point + h * e, *toy) - cost(point - h * e, *toy)) / (2 * h) for e in np.eye(2)]
+print("finite differences:", np.round(measured, 6))
+print("our formula:       ", gradient(point, *toy).round(6))
+
+# %% [markdown]
+# ## The optimiser: gradient descent
+#
+# The gradient points uphill, so we take a step in the opposite direction, and repeat. This is **gradient
+# descent**, and each repetition is an **iteration**:
+#
+# $$\theta \leftarrow \theta - \alpha \nabla J(\theta) \qquad (2.9)$$
+#
+# The **learning rate** $\alpha$ controls the length of the steps. Like $\lambda$, it is a
+# **hyperparameter**: a setting that we choose, as opposed to the weights, which are learnt.
+#
+# Could we get stuck in a dip that is not the lowest point? Not here. This cost is **convex**, which means
+# that it is shaped like a single bowl (Hastie et al., 2009, section 4.4, has more on this model).
+
+
+# %%
+def descent_path(X, t, lam, learning_rate, iterations):
+    path = [np.zeros(X.shape[1])]
+    for _ in range(iterations):
+        theta = path[-1]
+        path.append(theta - learning_rate * gradient(theta, X, t, lam))
+    return np.array(path)
+
+
+descent_path(*toy, learning_rate=0.4, iterations=3).round(3)
+
+# %% [markdown]
+# With only two weights, we can draw the whole landscape as a contour map. Move the slider, and try to
+# find the learning rate that gives the lowest cost after 60 iterations.
+
+# %% tags=["hide-input"]
+paths = {
+    rate: descent_path(*toy, rate, 60) for rate in (0.03, 0.1, 0.2, 0.4, 0.6, 0.8, 1, 1.3, 1.6)
+}
+slider(
+    "learning-rate",
+    learning_rate_frames(lambda theta: cost(theta, *toy), paths),
+    list(paths),
+    label="learning rate α",
+    start=3,
+    caption="Sixty iterations of gradient descent on the six students, starting from (0, 0). Each "
+    "grey contour joins weights of equal cost, and the star is the lowest point. A small α creeps "
+    "along the valley. A large α jumps across it, and the cost can go up instead of down.",
+    alt="Left, contours of a long narrow valley with the path of descent on them. Right, the cost "
+    "at each iteration. At small learning rates the path is smooth but stops far from the lowest "
+    "point. At large ones it zigzags from wall to wall, and the cost jumps up and down.",
+)
+
+# %% [markdown]
+# ## Many classes: one-vs-all
+#
+# Logistic regression answers a yes-or-no question. To choose among $c$ classes, we ask $c$ questions
+# ("is it a 1?", "is it a 2?", and so on), and train one model for each. To classify a sample, we compute
+# all $c$ scores and pick the highest. This is called **one-vs-all**.
+#
+# Each model needs its own targets: 1 for the samples of its class, and 0 for all others. We stack them as
+# the rows of a $c \times n$ matrix $Y$. Each column of $Y$ then contains a single 1, which marks that
+# sample's class. This way of writing labels is called **one-hot** encoding.
+
+# %%
+animals = np.array(["cat", "dog", "cat", "fox"])
+Y = np.unique(animals)[:, None] == animals  # rows: cat, dog, fox
+Y.astype(int)
+
+# %% [markdown]
+# Now for the real data.
+
+# %% tags=["hide-input"]
+dataset = load_dataset(
+    data,
+    features=features,
+    labels=labels,
+    resize=resize,
+    images=images,
+    transpose=transpose,
+    color=color,
+    encoding=encoding,
+    min_per_class=min_per_class,
+    max_gb=max_gb,
+)
+show_reading(dataset)
 exercise = prepare(dataset, seed)
 say(exercise.summary)
 
 # %% [markdown]
-# ## One question a class
-#
-# Logistic regression answers a yes-or-no question. To choose among $c$ classes we ask $c$
-# questions ("is it a 1?", "is it a 2?", and so on), train one model for each, and believe the most
-# confident. This is **one-vs-all**.
-#
-# A model gives the sample $x$ a **score** $z = \theta_0 + \theta_1 x_1 + \dots + \theta_d x_d$.
-# If we put a constant $x_0 = 1$ in front of every sample, the **bias** $\theta_0$ is a weight like
-# the others, and the score is just $z = x^\top \theta$. So `X` has a sample in each row, behind a
-# column of ones. `T` has a row of **targets** for each class: 1 for its samples, 0 for the rest.
+# `record_descent` applies equation (2.9) to all classes at once, with one row of weights per class, and
+# records its progress. For comparison it also finds the **optimum**, the weights with the lowest possible
+# cost, by a faster method that chapter 3 explains. This is the slowest cell in the chapter.
 
 # %%
-X, T = with_ones(exercise.X), exercise.T
-m = len(X)
-X.shape, T.shape
+descent = record_descent(exercise, lam, learning_rate, steps)
 
-# %% [markdown]
-# ## From a score to a cost
-#
-# A score can be any number. The **sigmoid** squeezes it between 0 and 1, where we can read it as
-# the probability of "yes":
-#
-# $$\sigma(z) = \frac{1}{1 + e^{-z}} \qquad (1)$$
-
-# %%
-show_source(sigmoid)
-sigmoid(np.array([-2.0, 0.0, 2.0])).round(3)
-
-# %% [markdown]
-# A good model gives a high probability to the right answer. Its **loss** on a sample is minus the
-# logarithm of that probability: $-\log \sigma(z)$ if the target $t$ is 1, and
-# $-\log(1 - \sigma(z))$ if it is 0. One formula covers both cases, and (1) makes it shorter:
-#
-# $$\ell(z, t) = -t \log \sigma(z) - (1 - t) \log(1 - \sigma(z)) = \log(1 + e^z) - t z \qquad (2)$$
-
-# %%
-show_sigmoid_and_loss()
-
-# %% [markdown]
-# On the left, a score of 0 means even odds. On the right, a confident right answer costs almost
-# nothing, while a confident wrong one costs about as much as the score is large.
-#
-# Neither form of (2) is safe to type in as it stands. Past $z = 37$, $\sigma(z)$ rounds to 1 and
-# the first form takes the logarithm of 0; past $z = 710$, the second overflows. The library uses
-# $\log(1 + e^z) = \max(z, 0) + \log(1 + e^{-|z|})$, whose exponential is never above 1. Here are
-# the first form and the library's on three wrong answers, each more confident than the last.
-
-# %%
-show_source(log_loss)
-z = np.array([1.0, 40.0, 1000.0])
-with np.errstate(divide="ignore"):
-    print("as written:", np.round(-np.log(1 - sigmoid(z)), 3))
-print("log_loss:  ", log_loss(z, t=0).round(3))
-
-# %% [markdown]
-# The **cost** of the weights $\theta$ is the mean loss over the $m$ samples, plus a **penalty** on
-# large weights:
-#
-# $$J(\theta) = \frac{1}{m} \sum_{i=1}^m \ell(x_i^\top \theta, t_i) + \frac{\lambda}{2m} \sum_{j=1}^d \theta_j^2 \qquad (3)$$
-#
-# Why penalise? Suppose that some pixel has ink in just one training image. The loss alone would
-# drive that pixel's weight towards infinity, to be ever surer of that one image. The penalty, or
-# **regularisation**, makes each weight earn its size, and $\lambda$ (`lam` in the code) sets the
-# price. The bias goes free, since it only says how common the class is.
-#
-# We know one value in advance. At $\theta = 0$ every probability is one half, so the cost must be
-# $\log 2 = 0.6931$.
-
-# %%
-show_source(penalty, cost)
-t, zero = T[0], np.zeros(X.shape[1])
-print(f"{cost(zero, X, t, lam):.4f}")
-
-# %% [markdown]
-# ## The gradient, by loops and by matrices
-#
-# The derivative of $\log(1 + e^z)$ is $\sigma(z)$. So the slope of the loss (2) is
-# $\sigma(z) - t$, the prediction minus the truth, which we call the **error**. The weight
-# $\theta_j$ enters sample $i$'s score multiplied by $x_{ij}$, and the chain rule gives
-#
-# $$\frac{\partial J}{\partial \theta_j} = \frac{1}{m} \sum_{i=1}^m (\sigma(x_i^\top \theta) - t_i) \, x_{ij} + \frac{\lambda}{m} \theta_j \qquad (4)$$
-#
-# without the last term when $j = 0$. Here is (4), symbol for symbol.
-
-
-# %%
-def gradient_by_loops(theta: np.ndarray, X: np.ndarray, t: np.ndarray, lam: float) -> np.ndarray:
-    m, weights = X.shape
-    slope = np.zeros(weights)
-    for i in range(m):
-        error = sigmoid(sum(X[i, j] * theta[j] for j in range(weights))) - t[i]
-        for j in range(weights):
-            slope[j] += error * X[i, j] / m
-    for j in range(1, weights):
-        slope[j] += lam * theta[j] / m
-    return slope
-
-
-# %% [markdown]
-# Each of the two sums is a matrix product in disguise. Summing over $j$ for every sample is
-# $X\theta$. Summing over $i$ for every weight is $X^\top$ times the vector of errors:
-#
-# $$\nabla J = \frac{1}{m} X^\top (\sigma(X\theta) - t) + \frac{\lambda}{m} (0, \theta_1, \dots, \theta_d)^\top \qquad (5)$$
-#
-# The code keeps $\theta$ and the errors as rows, so its products are the transposes of these. That
-# has a reward: give `theta` and `t` a row for each class, and the same lines serve all classes.
-
-# %%
-show_source(gradient)
-
-# %% [markdown]
-# Do the two forms agree? We try random weights, on few enough samples for the loops to be quick.
-
-# %%
-few = subsample(exercise.y, 100_000 // X.shape[1], seed)
-theta = np.random.RandomState(seed).normal(scale=0.1, size=X.shape[1])
-trial = (theta, X[few], t[few], lam)
-np.allclose(gradient_by_loops(*trial), gradient(*trial), rtol=1e-10, atol=1e-12)
-
-# %% tags=["nbval-ignore-output"]
-loops = min(repeat(lambda: gradient_by_loops(*trial), number=1, repeat=3))
-matrices = min(repeat(lambda: gradient(*trial), number=1, repeat=30))
-say(
-    f"On {len(few):,} samples the loops take {1000 * loops:.2f} ms and the matrices "
-    f"{1000 * matrices:.3f} ms, which is {loops / matrices:,.0f} times as fast. The arithmetic is "
-    "the same; the matrix form does it in compiled code."
-)
-
-# %% [markdown]
-# ### A gradient check
-#
-# Both forms come from one derivation, so they would share a slip in it. An independent test uses
-# the cost alone. Move a small distance $h$ each way along a direction $v$; the slope that we
-# measure should be the one that the gradient predicts:
-#
-# $$\frac{J(\theta + h v) - J(\theta - h v)}{2h} \approx v^\top \nabla J(\theta) \qquad (6)$$
-
-# %%
-h, directions = 1e-5, np.random.RandomState(seed + 1).normal(size=(4, len(theta)))
-ahead, behind = cost(theta + h * directions, X, t, lam), cost(theta - h * directions, X, t, lam)
-measured, predicted = (ahead - behind) / (2 * h), directions @ gradient(theta, X, t, lam)
-show_table(pd.DataFrame({"measured": measured, "predicted": predicted}).round(6), index=False)
-np.allclose(measured, predicted, rtol=1e-6)
-
-# %% [markdown]
-# ## Gradient descent
-#
-# The gradient points uphill, so we step the other way, again and again. The **learning rate**
-# $\alpha$ sets the size of the step:
-#
-# $$\theta \leftarrow \theta - \alpha \nabla J(\theta) \qquad (7)$$
-#
-# $J$ is convex, a bowl with no false bottoms, so small enough steps always lead towards the best
-# weights.
-
-# %%
-show_source(descend)
-
-# %%
-rate, last = exercise.safe_rate(learning_rate, lam), exercise.affordable_steps(steps)
-say(
-    f"We take {last:,} steps at α = {rate:g}."
-    + (" That rate is lowered to one that is sure to descend here." if rate < learning_rate else "")
-    + (f" The full {steps:,} would be slow on data of this size." if last < steps else "")
-)
-
-# %% [markdown]
-# This is the slow cell. Nearly all its time goes on the gradient's two products, so we hand them
-# `X` in single precision, which halves it. The weights and the costs stay in double precision. We
-# keep the weights from a few of the steps along the way.
-
-# %%
-kept = {*np.geomspace(1, last, 40).round(), last - 1, blog.STEPS_IN_LISTING}
-walk = zip(range(last + 1), descend(X.astype("float32"), T, lam, rate), strict=False)
-with np.errstate(over="ignore", invalid="ignore"):  # too large a rate overflows
-    path = {step: weights for step, (weights, _) in walk if step in kept}
-    costs = {step: cost(weights, X, T, lam) for step, weights in path.items()}
-    accuracies = {step: exercise.accuracy(weights) for step, weights in path.items()}
-
-# %% [markdown]
-# To see how far it got, we need the bottom of the bowl. `OneVsAllLogistic` finds it by Newton's
-# method, the subject of the next notebook.
-
-
-# %%
-def train(X: np.ndarray, y: np.ndarray, lam: float) -> OneVsAllLogistic:
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        model = OneVsAllLogistic(lam=lam, tol=1e-10).fit(X, y)
-    for warning in caught:
-        print(warning.message)
-    return model
-
-
-model = train(exercise.X, exercise.y, lam)
-best = np.column_stack([model.intercept_, model.coef_])
-optimum = cost(best, X, T, lam).mean()
-
-# %%
-taken = [step for step in path if step > 0]
-curves = np.array([costs[step] for step in taken]), [accuracies[step] for step in taken]
-show_descent(taken, *curves, optimum)
-descending = is_falling([path[last - 1], path[last]], X, T, lam)
-if descending:
+# %% tags=["hide-input"]
+with figure(
+    "descent-costs",
+    caption=f"Gradient descent with α = {descent.rate:g} and λ = {descent.lam:g}. The horizontal "
+    "axes are logarithmic: each labelled tick stands for ten times as much work as the last.",
+    alt="Left, the cost of each class and their mean against the iteration, with a dotted line at "
+    f"the optimum. Right, the training accuracy, which ends at {descent.accuracy:.1%}.",
+):
+    plots.show_descent(*descent.curves())
+if descent.is_falling:
     say(
-        f"The steps are on a logarithmic axis, so equal widths cost ever more work. The mean cost "
-        f"ends at {costs[last].mean():.4f}, against {optimum:.4f} at the dotted line. Descent "
-        f"labels {accuracies[last]:.2%} of the training samples rightly, and the optimum "
-        f"{exercise.accuracy(best):.2%}."
+        f"After {descent.steps:,} iterations the mean cost is "
+        f"{descent.costs[descent.steps].mean():.4f}, and the lowest possible is "
+        f"{descent.optimum:.4f}. These weights label {descent.accuracy:.2%} of the training "
+        f"samples correctly, and the optimum labels {descent.exercise.accuracy(descent.best):.2%}."
+        + descent.changes
     )
 else:
-    say(f"**The cost rises: descent overshoots at α = {rate:g}.** Lower `learning_rate`.")
+    say(f"**The cost rises: α = {descent.rate:g} is too large.** Lower `learning_rate`.")
 
 # %% [markdown]
-# Why not take longer steps? Because a step that is too long crosses the bowl and lands higher up
-# the other side. `OneVsAllLogistic(solver="gd")` runs the same descent, and says so if it happens.
+# ### Probabilities that add up to 1
+#
+# The $c$ models are trained separately, so their probabilities need not add up to 1. Two of them may both
+# say "probably yes". The usual way to turn $c$ scores into one set of probabilities is the **softmax**
+# function, which makes every score positive by exponentiating it, and then divides by the total:
+#
+# $$\mathrm{softmax}(z)_j = \frac{e^{z_j}}{e^{z_1} + \dots + e^{z_c}} \qquad (2.10)$$
 
 # %%
-with warnings.catch_warnings(record=True) as caught:
-    warnings.simplefilter("always")
-    OneVsAllLogistic(solver="gd", learning_rate=100, max_iter=20).fit(exercise.X, exercise.y)
-print(caught[0].message if caught else "On these data, even that rate converges.")
+scores = np.array([2.0, 1.0, -3.0])
+print("sigmoids:", sigmoid(scores).round(2))
+print("softmax: ", softmax(scores).round(2))
+
+# %% [markdown]
+# Training all classes together on the cross-entropy of the softmax is called softmax regression, or
+# multinomial logistic regression. It is also the last layer of most neural networks that classify. We
+# stay with one-vs-all, as the blog does. Both functions keep the scores in the same order, so to predict
+# a class from given scores we need neither.
+#
+# ### Exercise 2.3: a softmax that cannot overflow
+#
+# `scores` has one row per sample and one column per class. Return the softmax of each row. Your function
+# should still work when the scores are as large as 1000, or as small as −1000.
+
+
+# %% tags=["exercise"]
+def my_softmax(scores): ...  # your code here
+
+
+check("2.3", my_softmax)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# Subtracting the same number from all scores in a row does not change equation (2.10), because the
+# factor cancels. Which number makes every exponential at most 1? Use `axis=1, keepdims=True`.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def my_softmax(scores):
+#     powers = np.exp(scores - scores.max(axis=1, keepdims=True))
+#     return powers / powers.sum(axis=1, keepdims=True)
+#
+#
+# check("2.3", my_softmax)
+# ```
+#
+# </details>
+#
+# ## Testing on new samples
+#
+# So far we have scored the model on the samples that it was trained on. That is like setting an exam with
+# the questions from the homework: it cannot tell understanding from memory. For a fair test we set aside
+# a fifth of each class, train to the optimum on the rest, and score the model on the **held-out** part.
+
+# %%
+test = train_and_test(exercise, lam, seed)
+
+# %% tags=["hide-input"]
+finding(
+    f"On {as_text(test.exercise.name)}, logistic regression correctly labels {test.accuracy:.1%} "
+    f"of {len(test.truth):,} samples that it has never seen, and {test.training_accuracy:.1%} of "
+    f"the {test.training_size:,} that it was trained on (with λ = {test.lam:g}).",
+    logistic_training_accuracy=test.training_accuracy,
+    logistic_held_out_accuracy=test.accuracy,
+)
+if test.warning:
+    say(f"**Warning.** {as_text(test.warning)}")
+
+# %% [markdown]
+# One number does not tell us *which* samples go wrong. A **confusion matrix** does. It has one row per
+# true class and one column per predicted class, so every count off the diagonal is a mistake.
+
+# %% tags=["hide-input"]
+pairs = pd.DataFrame({"truth": test.truth, "predicted": test.predicted}).iloc[test.mistakes]
+commonest = "There are no mistakes."
+if len(pairs):
+    counts = pairs.groupby(["truth", "predicted"]).size()
+    actual, mistaken = map(as_text, counts.idxmax())
+    commonest = (
+        f"No mistake is more common than labelling class {actual} as class {mistaken}, which "
+        f"accounts for {counts.max()} of the {len(pairs)}."
+    )
+with figure(
+    "logistic-confusion",
+    caption=f"The confusion matrix of the held-out samples. {commonest}",
+    alt=f"A grid of true classes against predicted classes. Of {len(test.truth)} samples, "
+    f"{len(test.truth) - len(pairs)} lie on the diagonal.",
+):
+    show_confusion(test.truth, test.predicted)
+
+# %% tags=["hide-input"]
+worst = test.mistakes[:20]
+if len(worst) and test.exercise.image_shape:
+    with figure(
+        "confident-mistakes",
+        caption="The mistakes of which the model was most sure, titled *true class → prediction*. "
+        "Would you have made them? With one fixed weight per pixel, a model cannot recognise a "
+        "familiar shape that has been shifted or tilted.",
+        alt=f"{len(worst)} wrongly labelled images, each under its true and its predicted class.",
+    ):
+        titles = [f"{test.truth[i]} → {test.predicted[i]}" for i in worst]
+        show_images(test.samples[worst], test.exercise.image_shape, titles=titles)
+
+# %% [markdown]
+# ## What has the model learnt?
+#
+# Each class has one weight per feature. When the features are pixels, we can reshape the weights and look
+# at them as an image. To see what regularisation does to them, we train with seven values of $\lambda$.
+
+# %%
+sweep = {
+    value: train_and_test(exercise, value, seed) for value in (0.001, 0.01, 0.1, 1, 10, 100, 1000)
+}
+
+# %% tags=["hide-input"]
+samples = sweep[1].exercise
+weights = {value: fit.model.coef_ for value, fit in sweep.items()}
+averages = samples.T @ samples.X / samples.T.sum(axis=1, keepdims=True)
+meaning = "A bright pixel" if samples.image_shape else "A high value of a feature"
+with figure(
+    "weight-images",
+    caption="The average sample of each class (ten at most), and the class's weights under a weak "
+    f"and a strong penalty. {meaning} raises the class's score where its weight is red, and lowers "
+    "it where its weight is blue.",
+    alt="Three labelled panels with one column per class: the average sample, the weights at "
+    "lambda 0.1, and the weights at lambda 100. Positive weights are red and negative ones blue.",
+):
+    plots.show_weights(averages, {value: weights[value] for value in (0.1, 100)}, samples)
+
+# %% [markdown]
+# The weights are not a portrait of the class. They mark where it *differs* from the others. Ink in the
+# very middle of an image, for example, is good evidence against a zero.
+#
+# With a weak penalty, the model is free to use any pixel that happens to help with a few training
+# samples, and its weights tend to look like noise. Learning such accidents is called **overfitting**. It
+# shows as a training accuracy far above the held-out accuracy. With a very strong penalty the model
+# cannot learn even the real pattern, and both accuracies fall. That is **underfitting**. Use the slider to
+# go from one to the other.
+
+# %% tags=["hide-input"]
+marks = {value: (fit.training_accuracy, fit.accuracy) for value, fit in sweep.items()}
+accuracies = pd.DataFrame.from_dict(marks, orient="index", columns=["training", "held out"])
+best = max(sweep.values(), key=lambda fit: fit.accuracy)
+slider(
+    "penalty-strength",
+    plots.penalty_frames(
+        {k: fit.model.coef_ for k, fit in sweep.items()}, accuracies, best.exercise
+    ),
+    list(sweep),
+    label="penalty strength λ",
+    start=list(sweep).index(best.lam),
+    caption="The weights and the accuracy as λ changes. The colours are rescaled for each picture, "
+    "so read the title to see the weights shrink. The grey band marks the current λ.",
+    alt="The weights of each class, and curves of training and held-out accuracy against lambda. "
+    f"The held-out curve is highest at lambda {best.lam:g}, where it reaches {best.accuracy:.1%}.",
+)
+weakest = sweep[min(sweep)]
+say(
+    f"At λ = {weakest.lam:g}, the model scores {weakest.training_accuracy:.1%} on its training "
+    f"samples and {weakest.accuracy:.1%} on the held-out ones. The best held-out accuracy is "
+    f"{best.accuracy:.1%}, at λ = {best.lam:g}."
+    + (" Some of these fits did not converge." if any(f.warning for f in sweep.values()) else "")
+)
+
+# %% [markdown]
+# That best accuracy is slightly optimistic, because we chose $\lambda$ after looking at it. Samples that
+# are used to choose a hyperparameter form a **validation set**, and a fair final test needs yet other
+# samples. Chapter 7 keeps the two apart.
+#
+# ### Try it yourself
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+best = max(sweep.values(), key=lambda fit: fit.accuracy)
+if digits := digits_of(best.exercise):
+    say(
+        "Draw a digit with your mouse or finger. The pad centres and scales it like the MNIST "
+        f"digits, and computes the ten scores with the weights for λ = {best.lam:g}. Then try to "
+        "fool it: tilt your digit, or put a bar through a 7. Expect more mistakes than in the "
+        "test above, since your writing is not like that of the people in the training set."
+    )
+    show_pad(best.model, digits)
+else:
+    say("With handwritten digits as the data, a pad appears here on which you can draw your own.")
 
 # %% [markdown]
 # ## Do we match the blog?
 #
-# The blog takes 10,000 steps at $\alpha = 1$ and $\lambda = 0.1$, and prints each class's final
-# cost to eight decimals. To match those digits, we have to repeat two of its slips. It prints the
-# cost from *before* its last step, and its cost wrongly penalises the bias too. (Its gradient does
-# not, so the weights are right.)
+# Reproducing someone else's numbers is a strong test of both the code and the data. The blog runs 10,000
+# iterations with $\alpha = 1$ and $\lambda = 0.1$, and prints the training accuracy and the final cost of
+# each class. To match all eight decimal places, we have to repeat two small slips of its own. It prints
+# the cost from *before* the last iteration, and that cost penalises the bias too. (Its gradient does not,
+# so its weights are correct.)
 
-# %%
-settings = (lam, rate, last) == (blog.LAM, blog.LEARNING_RATE, blog.STEPS)
-as_in_blog = exercise.is_the_blogs and settings
-if as_in_blog:
-    as_printed = costs[last - 1] + blog.bias_penalty(path[last - 1], m, lam)
-    columns = {"our J": costs[last], "with both slips": as_printed, "the blog": blog.DESCENT_COSTS}
-    table = pd.DataFrame(columns, index=exercise.classes).map("{:.8f}".format)
-    show_table(table.rename_axis(columns="class"))
+# %% tags=["hide-input"]
+comparison = "These are not the blog's data and settings, so there is nothing to compare."
+if descent.is_the_blogs:
+    table = descent.beside_the_blog()
+    show_table(table)
     matches = (table["with both slips"] == table["the blog"]).sum()
-    comparison = f"{matches} of the blog's {len(table)} printed costs match ours to eight decimals."
-else:
-    comparison = "The comparison with the blog is not applicable: the data or settings differ."
-
-# %%
+    comparison = (
+        f"Of the blog's {len(table)} printed costs, {matches} match ours to eight decimals."
+    )
 finding(
-    f"On {as_text(dataset.name)}, one-vs-all logistic regression labels {accuracies[last]:.2%} of "
-    f"its training samples rightly after {last:,} steps of gradient descent"
-    f"{'' if descending else ', which overshoots at this learning rate'}. {comparison}",
-    descent_training_accuracy=accuracies[last],
-    descent_steps=last,
+    f"After {descent.steps:,} iterations of gradient descent on {as_text(descent.exercise.name)}, "
+    f"logistic regression labels {descent.accuracy:.2%} of its training samples correctly"
+    f"{'' if descent.is_falling else ', but the learning rate is too large'}. {comparison}",
+    descent_training_accuracy=descent.accuracy,
+    descent_steps=descent.steps,
 )
-show_claims([blog.claim_b1(accuracies[last] if as_in_blog else None)])
+show_claims([descent.claim_b1("descent-costs")])
 
 # %% [markdown]
-# ### Two more errata
+# B1 is the first of three claims in the blog that we can test. Chapter 3 tests the other two.
 #
-# If you read the blog beside this notebook, two other things may trip you up. Its listing says
-# 2,000 steps, although its results come from 10,000. And its matrix form of $J$ has the wrong sign
-# on the second term of (2). Our test at $\theta = 0$ catches that one at once.
+# If you read the blog alongside this chapter, watch for two more slips. Its matrix formula for $J$ has the
+# wrong sign on the second term of equation (2.3), which our test at $\theta = 0$ would catch at once. And
+# its code listing says 2,000 iterations, although its results come from 10,000.
 
-# %%
-if as_in_blog:
-    say(f"The listing's 2,000 steps reach only {accuracies[blog.STEPS_IN_LISTING]:.2%}.")
-p = sigmoid(X @ zero)
-right, wrong = (np.mean(-t * np.log(p) + sign * (1 - t) * np.log(1 - p)) for sign in (-1, 1))
-say(f"At θ = 0 the right sign gives {right:.4f}, which is log 2. The wrong one gives {wrong:.4f}.")
+# %% tags=["hide-input"]
+if descent.is_the_blogs:
+    early = descent.accuracies[blog.STEPS_IN_LISTING]
+    say(f"After {blog.STEPS_IN_LISTING:,} iterations, the training accuracy is only {early:.2%}.")
 
 # %% [markdown]
-# ## What has it learnt?
+# ## Summary
 #
-# A class has one weight for each feature. When the features are pixels, its weights are a picture.
-# We draw them twice: at our $\lambda$, and then under a heavy penalty, $\lambda = 100$.
-
-# %%
-for fit in (model, train(exercise.X, exercise.y, 100)):
-    show_images(fit.coef_[:10], dataset.image_shape, titles=fit.classes_[:10], signed=True)
-if dataset.image_shape is None:
-    say("These features are not pixels, so there is no picture to draw.")
-else:
-    say(
-        "A bright pixel on red votes for the class named above, and one on blue votes against it. "
-        "A light penalty leaves speckle, fitted to a few samples. A heavy one keeps only the broad "
-        "regions where the class *differs* from the rest."
-    )
-
-# %% [markdown]
-# ## Samples that it has never seen
+# - Logistic regression computes a weighted sum of the features, and turns it into a probability with the
+#   sigmoid. One-vs-all trains one such model per class, and predicts the class with the highest score.
+# - Maximising the likelihood is the same as minimising the cross-entropy. The cost adds a penalty on
+#   large weights to the mean cross-entropy.
+# - The gradient is $X^\top$ times the errors, plus a term for the penalty. Check any gradient against
+#   finite differences before you trust it.
+# - Gradient descent is slow if the learning rate is too small, and unstable if it is too large.
+# - Only held-out samples show how good a model is. Too little regularisation leads to overfitting, and
+#   too much to underfitting.
 #
-# So far we have marked the model on the very samples that it learnt from, as the blog does (and
-# says). That flatters it. For a fair mark we **hold out** a fifth of each class, train on the
-# rest, and test on the part held out.
-
-# %%
-seen, unseen = hold_out(exercise.y, 0.2, seed)
-if len(unseen) == 0:
-    raise ValueError("No sample can be held out: every class has only one.")
-training, held_out = ((exercise.X[rows], exercise.y[rows]) for rows in (seen, unseen))
-fair = train(*training, lam)
-finding(
-    f"Trained to its optimum at λ = {lam:g} on {len(seen):,} samples, logistic regression labels "
-    f"{fair.score(*training):.1%} of those rightly, and {fair.score(*held_out):.1%} of "
-    f"{len(unseen):,} samples that it has not seen.",
-    logistic_training_accuracy=fair.score(*training),
-    logistic_held_out_accuracy=fair.score(*held_out),
-)
-
-# %% [markdown]
-# A **confusion matrix** shows where the mistakes fall. Each row is a true class and each column a
-# predicted one, so everything off the diagonal is a mistake.
-
-# %%
-truth, guess = held_out[1], fair.predict(held_out[0])
-show_confusion(truth, guess)
-mistakes = np.flatnonzero(guess != truth)
-if len(mistakes):
-    pairs = (
-        pd.DataFrame({"truth": truth, "guess": guess}).iloc[mistakes].groupby(["truth", "guess"])
-    )
-    actual, mistaken = map(as_text, pairs.size().idxmax())
-    say(
-        f"The commonest mistake is to label class {actual} as class {mistaken}: "
-        f"{pairs.size().max()} of the {len(mistakes)}."
-    )
-else:
-    say("Here there is nothing off the diagonal.")
-
-# %%
-confidence = fair.predict_proba(held_out[0]).max(axis=1)
-worst = mistakes[np.argsort(-confidence[mistakes])][:20]
-titles = [f"{truth[i]} → {guess[i]}" for i in worst]
-show_images(held_out[0][worst], dataset.image_shape, titles=titles)
-if len(worst) and dataset.image_shape:
-    say(
-        "These are the mistakes that it was surest of, titled *truth → guess*. Would you have made "
-        "them? One weight a pixel cannot tell that a shape has merely shifted or tilted."
-    )
-
-# %% [markdown]
-# ### How strong a penalty?
-#
-# With too small a $\lambda$, the model is free to learn the accidents of its training samples: it
-# **overfits**. With too large a one, it cannot learn even the pattern. Training accuracy reveals
-# only the second fault.
-
-# %%
-models = {value: train(*training, value) for value in 10.0 ** np.arange(-3, 4)}
-marks = {value: (fit.score(*training), fit.score(*held_out)) for value, fit in models.items()}
-sweep = pd.DataFrame.from_dict(marks, orient="index", columns=["training", "held out"])
-show_accuracy_against_lam(sweep)
-peak, weakest = sweep["held out"].idxmax(), sweep.iloc[0]
-say(
-    f"Watch the distance between the curves. At λ = {weakest.name:g} the model scores "
-    f"{weakest['training']:.1%} in training and {weakest['held out']:.1%} held out. The held-out "
-    f"curve is highest at λ = {peak:g}, with {sweep['held out'].max():.1%}. That figure is a "
-    "little hopeful, as we picked it after looking: a fair test of it needs fresh samples."
-)
-
-# %% [markdown]
-# ## Recap
-#
-# - One-vs-all trains a yes-or-no model for each class, and predicts the class with the top score.
-# - The cost is the mean of $\log(1 + e^z) - tz$ plus a penalty. Its gradient is $X^\top$ times
-#   the errors, plus the penalty's pull: two matrix products serve every class.
-# - Check a gradient against differences of the cost before you trust it.
-# - Only held-out samples say how good a model is, and which $\lambda$ suits it.
-# - Gradient descent is simple, but each further gain takes many more steps. Notebook 3 does better.
-#
-# ## Exercises
-#
-# **1.** Write the cost (3) for one class with a loop over the samples, using the first form of the
-# loss (2). Check it against `cost` on `trial`.
-#
-# <details><summary>Solution</summary>
-#
-# ```python
-# def cost_by_loop(theta, X, t, lam):
-#     total = lam / 2 * np.sum(theta[1:] ** 2)
-#     for x, target in zip(X, t):
-#         z = x @ theta
-#         total -= target * np.log(sigmoid(z)) + (1 - target) * np.log(sigmoid(-z))  # 1 − σ(z)
-#     return total / len(X)
-#
-#
-# assert np.isclose(cost_by_loop(*trial), cost(*trial))
-# ```
-#
-# </details>
-#
-# **2.** Write `predict(weights, X)`, which takes a row of weights for each class and returns a
-# label for each sample. Do you need the sigmoid? Check it against `model.predict`, using `best`.
-#
-# <details><summary>Solution</summary>
-#
-# No: the sigmoid only ever rises, so the top score is also the top probability.
-#
-# ```python
-# def predict(weights, X):
-#     return exercise.classes[np.argmax(X @ weights.T, axis=1)]
-#
-#
-# assert np.array_equal(predict(best, X), model.predict(exercise.X))
-# ```
-#
-# </details>
-#
-# **3.** At the optimum the gradient is zero. What does its entry for the bias then say about the
-# mean of a class's probabilities over the training samples? Check your answer on `best`.
-#
-# <details><summary>Solution</summary>
-#
-# With $x_{i0} = 1$ and no penalty, (4) says that the errors sum to zero. So the mean probability
-# equals the class's share of the samples, whatever $\lambda$ is.
-#
-# ```python
-# mean_probability = sigmoid(best @ X.T).mean(axis=1)
-# assert np.allclose(mean_probability, T.mean(axis=1), atol=1e-4)
-# ```
-#
-# </details>
+# Gradient descent needed thousands of iterations. Chapter 3 explains why, and does the job in about ten.

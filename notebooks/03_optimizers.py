@@ -9,79 +9,106 @@
 # %% [markdown]
 # # 3. Optimisers
 #
-# Notebook 2 walked down the cost $J$ in thousands of small steps. Better optimisers reach the
-# bottom of the same bowl in hundreds, or in ten. Here we learn what they know that gradient
-# descent does not, how to call them, and how to compare them fairly.
+# **Why is gradient descent so slow, and what do faster methods know that it does not?**
 #
-# **The route.** A problem with two weights shows why descent is slow. On it we learn to call
-# SciPy's `minimize`, and fall into each trap that the blog warns of. Then six methods race on real
-# data, first under one stopping rule and then at SciPy's defaults. Last, we judge the blog's three
-# claims.
+# In chapter 2 we lowered the cost $J$ in thousands of small steps. Better optimisers reach the bottom of
+# the same bowl in hundreds of iterations, or even in ten. Their secret is that they take account of how
+# the bowl *curves*.
+#
+# You will learn:
+#
+# - how the Hessian describes curvature, and why a narrow valley slows gradient descent;
+# - how Newton's method and a line search work, and how BFGS and its relatives imitate them;
+# - how to call SciPy's `minimize`, and what its error messages mean;
+# - how to compare optimisers fairly.
+#
+# We finish by testing what the blog of chapter 2 says about these methods. Nocedal and Wright (2006) is
+# the standard textbook on all of them.
 
 # %% tags=["parameters"]
-data = "ex3"  # a named data set, or a path
-lam = 0.1  # the strength of the penalty on the weights
-race_class = None  # the label of the class to race on; None takes the largest
-max_iter = 1000  # the most steps that a method takes in the race
-learning_rate = 1.0  # gradient descent's step size
-steps = 10000  # how many steps gradient descent takes in the blog's run
+# A named data set, or the path of your own file or folder. A relative path starts from this
+# notebook's folder in JupyterLab, and from the current folder under `elsr report`.
+data = "ex3"
+lam = 0.1  # λ, the strength of the penalty on the weights
+race_class = None  # the label of the class to race on; None takes the largest class
+max_iter = 1000  # the most iterations that a method may take in the race
+learning_rate = 1.0  # α, which sets the size of gradient descent's steps
+steps = 10000  # the number of iterations in the long run of gradient descent
+repeat_descent = False  # True repeats that long run, which chapter 2 has already made
 seed = 0  # for every random choice
-features = None  # in your own file, the variable that holds the samples
+features = None  # in your own file, the variable or columns that hold the features
 labels = None  # in your own file, the variable or column that holds the labels
 resize = None  # bring your own images to one size, such as 32 or "32x24"
+images = None  # "28x28" if each row is an image of that size; False if the rows are not images
+transpose = False  # True if your images come out mirrored in their diagonal
+color = False  # True keeps the colours of your images
+encoding = "utf-8"  # the text encoding of your table
+min_per_class = None  # leave out classes that have fewer samples than this
 max_gb = 4.0  # refuse data that need more memory than this
 
 # %%
 import warnings
-from itertools import islice
-from time import thread_time
 
 import numpy as np
 from scipy.optimize import minimize
 
-from elsr import OneVsAllLogistic, load_dataset
+from elsr import load_dataset
 from elsr.core.logistic import cost, cost_and_gradient, gradient, log_loss, sigmoid, with_ones
-from elsr.core.optimizers import CONVERGED, SCIPY_METHODS, descend, gradient_descent
 from elsr.models import checks
-from elsr.plots.optimizers import show_paths, show_race
+from elsr.plots import optimizers as plots
+from elsr.plots.logistic import show_descent
 from elsr.plots.style import use_style
+from elsr.study.claims import NOT_APPLICABLE
 from elsr.tutorial import blog
-from elsr.tutorial.display import as_text, finding, say, show_claims, show_source, show_table
+from elsr.tutorial.display import (
+    as_text,
+    figure,
+    finding,
+    say,
+    show_claims,
+    show_reading,
+    show_source,
+    show_table,
+)
 from elsr.tutorial.exercise import prepare
-from elsr.tutorial.race import Race
+from elsr.tutorial.exercises import check
+from elsr.tutorial.race import run_race, train_by_newton, train_by_tnc
+from elsr.tutorial.training import record_descent
 
 use_style()
 checks.at_least(0, lam=lam)
 checks.positive(learning_rate=learning_rate)
 checks.counting(steps=steps, max_iter=max_iter)
 
-# %%
-dataset = load_dataset(data, features=features, labels=labels, resize=resize, max_gb=max_gb)
-exercise = prepare(dataset, seed)
-raced = exercise.find_class(race_class)
-say(exercise.summary)
-
 # %% [markdown]
-# ## Why descent is slow
+# ## Why gradient descent is slow
 #
-# We start with a problem small enough to draw: six samples of one feature, and so two weights.
-# `toy` holds what `cost` and `gradient` need besides $\theta$: the samples, the targets and
-# $\lambda$.
+# We return to the six students of chapter 2, whose cost has only two weights. The tuple `toy` holds what
+# `cost` and `gradient` need besides $\theta$: the samples, the targets and $\lambda$.
 
 # %%
-toy = (with_ones(np.arange(1.0, 7.0)), np.array([0.0, 0, 1, 0, 1, 1]), 0.1)
+students = with_ones(np.array([1.0, 2, 3, 4, 5, 6]))
+passed = np.array([0.0, 0, 1, 0, 1, 1])
+toy = (students, passed, 0.1)
 start = np.zeros(2)
 
 # %% [markdown]
-# The gradient says which way is down, but not how soon the ground will curve up again. That is in
-# the **Hessian**, the matrix of second derivatives. As $\sigma' = \sigma(1 - \sigma)$,
-# differentiating notebook 2's gradient once more gives
+# Their cost is shaped like a long, narrow valley, with steep walls and an almost level floor. A step that
+# is long enough to make progress along the floor overshoots on the walls. A step that is safe on the walls
+# hardly moves along the floor. No single learning rate suits both directions.
 #
-# $$H = \frac{1}{m} X^\top \mathrm{diag}(w) \, X + \frac{\lambda}{m} \mathrm{diag}(0, 1, \dots, 1), \qquad w_i = \sigma(z_i)(1 - \sigma(z_i)) \qquad (1)$$
+# The gradient cannot see this, because it gives only the slope. How fast the slope *changes* is the
+# curvature, and that is described by the **Hessian** $\nabla^2 J$, the matrix of second derivatives. The
+# derivative of the sigmoid is $\sigma(1 - \sigma)$, so differentiating equation (2.7) once more gives
+#
+# $$\nabla^2 J = \frac{1}{n} \sum_{i=1}^n p_i (1 - p_i) \, x_i x_i^\top + \frac{\lambda}{n} \mathrm{diag}(0, 1, \dots, 1) \qquad (3.1)$$
+#
+# Here $x_i$ is sample $i$ as a column, $p_i = \sigma(z_i)$ is its predicted probability, and
+# $\mathrm{diag}$ makes a diagonal matrix.
 
 
 # %%
-def hessian(theta: np.ndarray, X: np.ndarray, t: np.ndarray, lam: float) -> np.ndarray:
+def hessian(theta, X, t, lam):
     p = sigmoid(X @ theta)
     penalised = np.arange(len(theta)) > 0
     return ((X.T * (p * (1 - p))) @ X + lam * np.diag(penalised)) / len(X)
@@ -90,66 +117,224 @@ def hessian(theta: np.ndarray, X: np.ndarray, t: np.ndarray, lam: float) -> np.n
 np.linalg.eigvalsh(hessian(start, *toy)).round(3)
 
 # %% [markdown]
-# The eigenvalues are the curvatures along the bowl's axes, and here one is nearly 90 times the
-# other: the bowl is a narrow valley. Descent's step must be short enough for the steep sides, and
-# is then far too short for the gentle floor. The steps that it needs grow in proportion to this
-# ratio, the **condition number**.
+# These two numbers are the Hessian's eigenvalues. They are the curvatures in the flattest direction
+# (along the valley) and in the most curved direction (across it). The largest divided by the smallest is
+# called the **condition number**, and here it is nearly 90. A perfectly round bowl would have 1.
 #
-# **Newton's method** uses the curvature. Near $\theta$ the cost is close to the quadratic
-# $J + d^\top \nabla J + \frac{1}{2} d^\top H d$ in the move $d$, so it jumps to that quadratic's
-# lowest point:
+# Gradient descent is stable only if $\alpha$ is below 2 divided by the *largest* curvature, while its
+# progress depends on $\alpha$ times the *smallest*. So the number of iterations that it needs grows in
+# proportion to the condition number.
 #
-# $$H d = -\nabla J, \qquad \theta \leftarrow \theta + d \qquad (2)$$
+# ### Exercise 3.1: make the valley rounder
+#
+# This valley is narrow because the hours are all positive. Raising the weight and raising the bias then
+# do nearly the same thing, so one can be traded for the other at little cost. Write a function that
+# subtracts from each feature its mean over the samples, and leaves the first column of ones as it is. Then
+# find the condition number with `np.linalg.cond(hessian(start, centre(students), passed, 0.1))`.
+
+
+# %% tags=["exercise"]
+def centre(X): ...  # your code here
+
+
+check("3.1", centre)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# `X.mean(axis=0)` gives the mean of every column. Set the first of those means to zero before you
+# subtract them.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def centre(X):
+#     means = X.mean(axis=0)
+#     means[0] = 0
+#     return X - means
+#
+#
+# check("3.1", centre)
+# ```
+#
+# The condition number falls from nearly 90 to about 3. The lowest cost stays the same, because the bias,
+# which is not penalised, absorbs the shift. This is one reason why features are so often centred.
+#
+# </details>
+#
+# ## Newton's method
+#
+# If we know both the slope and the curvature, we can do better than to step downhill. We can work out
+# where the bottom *would* be if the curvature stayed the same, and jump straight there.
+#
+# For a small move $\delta$, Taylor's theorem approximates the cost by a quadratic:
+#
+# $$J(\theta + \delta) \approx J(\theta) + \delta^\top \nabla J + \frac{1}{2} \delta^\top \nabla^2 J \, \delta \qquad (3.2)$$
+#
+# Setting its derivative with respect to $\delta$ to zero gives a system of linear equations. **Newton's
+# method** solves that system, makes the move, and repeats:
+#
+# $$\nabla^2 J \, \delta = -\nabla J, \qquad \theta \leftarrow \theta + \delta \qquad (3.3)$$
+
 
 # %%
+def newton_direction(theta, X, t, lam):
+    return np.linalg.solve(hessian(theta, X, t, lam), -gradient(theta, X, t, lam))
+
+
 by_newton = [start]
-for _ in range(4):
-    theta = by_newton[-1]
-    by_newton.append(theta - np.linalg.solve(hessian(theta, *toy), gradient(theta, *toy)))
-print(*(f"{np.abs(gradient(theta, *toy)).max():.0e}" for theta in by_newton), sep=" → ")
+for iteration in range(1, 5):
+    theta = by_newton[-1] + newton_direction(by_newton[-1], *toy)
+    by_newton.append(theta)
+    print(f"iteration {iteration}: largest slope {np.abs(gradient(theta, *toy)).max():.0e}")
 
 # %% [markdown]
-# Those are the gradient's largest entries, step by step. Once Newton's method is near, each step
-# about doubles the number of zeros. The price is the Hessian, which has a row and a column for
-# every weight. SciPy's methods avoid it, and infer the curvature from gradients alone:
+# At the optimum every slope is zero, so the largest slope measures how far we still have to go. Close to
+# the optimum, each iteration roughly doubles the number of zeros after the decimal point.
 #
-# | Method | How it allows for curvature | What it stores, for $n$ weights |
-# |---|---|---|
-# | CG, conjugate gradients | Mixes the last direction into the new one, so as not to undo its work | A few vectors |
-# | BFGS | Estimates the inverse of $H$ from how the gradient has changed | An $n \times n$ matrix |
-# | L-BFGS-B | The same, from the last ten changes only | About twenty vectors |
-# | TNC, truncated Newton | Solves (2) roughly, finding each product $Hv$ from a difference of gradients | A few vectors |
+# ### The line search
 #
-# Each also searches along its direction for a good step, so there is no learning rate to choose.
+# Far from the optimum, the quadratic can be a poor guide, and the full move can land higher than it
+# started. The direction $\delta$ still points downhill, though, so a shorter step $\alpha \delta$ must
+# help. Trying several step lengths $\alpha$ along one direction is called a **line search**. The simplest
+# kind, *backtracking*, starts with $\alpha = 1$ and halves it until the cost falls.
 
-# %%
-by_descent = [theta[0] for theta, _ in islice(descend(toy[0], toy[1][None], toy[2], 0.7), 41)]
-by_bfgs = [start]
+# %% tags=["hide-input"]
+far = np.array([1.0, 1.0])
+move, tried = newton_direction(far, *toy), [1.0]
+while cost(far + tried[-1] * move, *toy) >= cost(far, *toy):
+    tried.append(tried[-1] / 2)
+with figure(
+    "line-search",
+    caption="The cost along Newton's direction from the poor starting point θ = (1, 1). The full "
+    f"step, at the right, overshoots badly. Backtracking accepts α = {tried[-1]:g}.",
+    alt="A curve of cost against step length that dips and then climbs steeply. Rejected steps lie "
+    "above a dotted line at the starting cost, and the accepted step lies below it.",
+):
+    plots.show_line_search(lambda length: cost(far + length * move, *toy), tried)
+
+# %% [markdown]
+# A line search chooses a step length at every iteration, so there is no learning rate left for us to tune.
+# Library versions also insist that the cost falls by *enough*, but the idea is the same.
+#
+# ### Exercise 3.2: a backtracking line search
+#
+# `J` is a function that takes weights and returns their cost, and `direction` points downhill from
+# `theta`. Return the first of the step lengths 1, ½, ¼, … that gives a lower cost than `theta` has.
+
+
+# %% tags=["exercise"]
+def step_length(J, theta, direction): ...  # your code here
+
+
+check("3.2", step_length)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# Use a `while` loop that compares `J(theta + length * direction)` with `J(theta)`.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def step_length(J, theta, direction):
+#     length = 1.0
+#     while J(theta + length * direction) >= J(theta):
+#         length /= 2
+#     return length
+#
+#
+# check("3.2", step_length)
+# ```
+#
+# </details>
+#
+# ## Curvature without the Hessian
+#
+# Newton's method has a price. The Hessian has a row and a column for every weight, so with 400 pixels it
+# has over 160,000 entries, and with a photograph it would not fit in memory. The four methods below, all
+# in SciPy, avoid it. They use the fact that the change in the gradient between two points tells us the
+# curvature along the line that joins them. All four use a line search.
+#
+# - **BFGS**, named after its four inventors, keeps an estimate of the inverse Hessian and improves it at
+#   every iteration. Methods of this kind are called **quasi-Newton**. It still stores a full matrix.
+# - **L-BFGS-B** is BFGS with limited memory. It stores only the last ten steps and changes of gradient.
+#   (The final B stands for bounds on the weights, which we do not use.)
+# - **CG**, or **conjugate gradients**, mixes the previous direction into the new one, so that a step does
+#   not undo the progress of the last. It stores just a few vectors.
+# - **TNC**, a truncated Newton method, solves equation (3.3) only roughly. For that it needs products of
+#   the Hessian with a vector, but never the Hessian itself. Exercise 3.3 shows how it gets them.
+
+# %% tags=["hide-input"]
+by_descent, by_bfgs = [start], [start]
+for _ in range(40):
+    by_descent.append(by_descent[-1] - 0.7 * gradient(by_descent[-1], *toy))
 minimize(cost, start, toy, "BFGS", gradient, tol=1e-3, callback=by_bfgs.append)
-paths = {"Descent": by_descent, "BFGS": by_bfgs, "Newton": by_newton}
-show_paths(lambda theta: cost(theta, *toy), paths)
+with figure(
+    "three-paths",
+    caption="Three optimisers on the six students, each starting from (0, 0). The star is the "
+    "optimum. Gradient descent (α = 0.7) zigzags across the valley. BFGS learns the valley's "
+    "direction in a few iterations, and Newton's method knows it from the start.",
+    alt="Three contour maps of one narrow valley. Gradient descent zigzags for 40 iterations and "
+    "stops short of the optimum. BFGS reaches it in a few, and Newton's method in a straight line.",
+):
+    paths = {"Descent": by_descent, "BFGS": by_bfgs, "Newton": by_newton}
+    plots.show_paths(lambda theta: cost(theta, *toy), paths)
 
 # %% [markdown]
-# All start from (0, 0), and the star is the optimum. Descent spends its steps zigzagging across
-# the valley. BFGS learns the valley's direction in a few steps; Newton's method knows it from
-# the first.
+# ### Exercise 3.3: multiply by the Hessian without forming it
+#
+# `slope` is a function that takes weights and returns the gradient there. Use two calls of it to estimate
+# the product $\nabla^2 J \, v$ at `theta`, as TNC does.
+
+
+# %% tags=["exercise"]
+def hessian_times(slope, theta, v): ...  # your code here
+
+
+check("3.3", hessian_times)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# The Hessian is the derivative of the gradient. So for a small $h$, moving from $\theta$ to
+# $\theta + h v$ changes the gradient by about $h \, \nabla^2 J \, v$. Compare equation (2.8).
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def hessian_times(slope, theta, v):
+#     h = 1e-6
+#     return (slope(theta + h * v) - slope(theta)) / h
+#
+#
+# check("3.3", hessian_times)
+# ```
+#
+# </details>
 #
 # ## How to call `minimize`
 #
-# Give it the cost as `fun`, a starting point, the gradient as `jac`, and whatever else those two
-# need as `args`.
+# SciPy offers all four methods through one function. Give it the cost as `fun`, a starting point as `x0`,
+# the gradient as `jac` (short for Jacobian), and any further arguments of those two functions as `args`.
 
 # %%
 result = minimize(fun=cost, x0=start, args=toy, method="TNC", jac=gradient)
-print(result.success, result.x.round(2), f"{result.fun:.4f}")
+print(f"success: {result.success}   θ: {result.x.round(2)}   cost: {result.fun:.4f}")
 
 # %% [markdown]
-# The blog lists the ways in which this call goes wrong. Let us make each happen, so that you know
-# the message when you meet it. `attempt` repeats the good call with some of its arguments changed.
+# The blog lists six ways to get this call wrong. We will make each mistake on purpose, so that you
+# recognise the message when you meet it. `attempt` repeats a correct call with some arguments changed.
 
 
 # %%
-def attempt(**changes: object) -> None:
+def attempt(**changes):
     call = {"fun": cost, "x0": start, "args": toy, "method": "CG", "jac": gradient} | changes
     try:
         print("θ =", minimize(**call).x.round(2))
@@ -160,41 +345,41 @@ def attempt(**changes: object) -> None:
 attempt()
 
 # %% [markdown]
-# **1. Extra data goes in `args`.** SciPy supplies only $\theta$ itself.
+# **1. The data go in `args`.** SciPy itself supplies only $\theta$.
 
 # %%
 attempt(args=())
 
 # %% [markdown]
-# **2. `fun` and `jac` take the same arguments.** Both receive all of `args`, needed or not.
+# **2. `fun` and `jac` must take the same arguments.** Both receive everything in `args`, whether they
+# need it or not.
 
 # %%
 attempt(jac=lambda theta, X, t: gradient(theta, X, t, 0.1))
 
 # %% [markdown]
-# **3. $\theta$ comes first.** Otherwise the weights arrive under the name `X`, and the message is
-# about shapes, far from the cause.
+# **3. $\theta$ must be the first argument.** Otherwise the weights arrive under the wrong name, and the
+# message complains about shapes without mentioning the cause.
 
 # %%
 attempt(fun=lambda X, t, theta, lam: cost(theta, X, t, lam))
 
 # %% [markdown]
-# **4. The cost is one number.** Here we forget to take the mean of the losses.
+# **4. The cost must be a single number.** Here we forget to take the mean of the losses.
 
 # %%
 attempt(fun=lambda theta, X, t, lam: log_loss(X @ theta, t))
 
 # %% [markdown]
-# **5. $\theta$ and the gradient have shape `(n,)`.** Columns of shape `(n, 1)`, a habit from
-# MATLAB, will not do for either.
+# **5. $\theta$ and the gradient must be flat arrays.** A column, as MATLAB would use, fails for either.
 
 # %%
 attempt(x0=start[:, None])
 attempt(jac=lambda *arguments: gradient(*arguments)[:, None])
 
 # %% [markdown]
-# **6. The result is not the answer.** It is a record of the run. The weights are in `result.x`,
-# and `result.success` says whether to trust them.
+# **6. The result is a record of the run, not the weights.** The weights are in `result.x`, and
+# `result.success` says whether the method finished normally.
 
 # %%
 try:
@@ -203,255 +388,254 @@ except ValueError as error:
     print(f"ValueError: {error}")
 
 # %% [markdown]
-# Two more traps are not on the blog's list, and they are worse, as they raise no error. MATLAB
-# files hold their labels as a column. Subtract a column of targets from a flat array of scores, and
-# NumPy **broadcasts** them into a square, which pairs every score with every target. The optimiser
-# then solves the wrong problem perfectly well: compare this $\theta$ with the right one above.
+# Two more mistakes are not on the blog's list. They are more dangerous, because they raise no error.
+#
+# **7. The targets must be flat too.** If they are a column, broadcasting pairs every score with every
+# target, as we saw in chapter 1. The optimiser then solves the wrong problem without complaint. Compare
+# this $\theta$ with the correct one above.
 
 # %%
-t_column = toy[1][:, None]
-attempt(fun=lambda theta, X, t, lam: log_loss(X @ theta, t_column).mean(), jac=None)
+attempt(fun=lambda theta, X, t, lam: log_loss(X @ theta, t[:, None]).mean(), jac=None)
 
 # %% [markdown]
-# And TNC, alone of the four, does not know the option `maxiter`. It warns and carries on. Its own
-# cap is `maxfun`, which counts evaluations.
+# **8. TNC ignores the option `maxiter`.** It prints a warning and carries on. Its own limit is `maxfun`,
+# which counts calls of the cost.
 
 # %%
 with warnings.catch_warnings(record=True) as caught:
     warnings.simplefilter("always")
-    uncapped = minimize(cost, start, toy, "TNC", gradient, options={"maxiter": 1})
-print(*(warning.message for warning in caught), "| more than one step:", uncapped.nit > 1)
+    unlimited = minimize(cost, start, toy, "TNC", gradient, options={"maxiter": 1})
+print(*(warning.message for warning in caught))
+print("took more than one iteration:", unlimited.nit > 1)
 
 # %% [markdown]
-# One saving before we race. The cost and the gradient both begin with the scores $X\theta$. With
-# `jac=True`, SciPy takes the two from one function, and we call each use of it an **evaluation**.
+# Finally, there is a way to save time. The cost and the gradient both begin by computing the scores
+# $X\theta$. With `jac=True`, SciPy expects one function that returns both, so the scores are computed
+# once. We call each use of this function an **evaluation**.
 
 # %%
 show_source(cost_and_gradient)
+minimize(cost_and_gradient, start, args=toy, method="TNC", jac=True).x.round(2)
 
 # %% [markdown]
-# ## A race under one rule
+# ### Exercise 3.4: train with SciPy
 #
-# A method can always look quick by stopping early. So all six start from $\theta = 0$ and stop by
-# the same rule, when no entry of the gradient exceeds $10^{-6}$, and we plot their whole progress.
-# We measure the work in evaluations, which barely depend on the computer, and in seconds, which
-# include what a method does between evaluations.
-#
-# The sixth runner is the library's Newton's method. Like TNC, it solves (2) only roughly, from
-# products $Hv$. Each of those costs about as much as a gradient, so we count it as an evaluation.
+# Use `minimize`, with any of the four methods, to return the weights that minimise the cost for the
+# samples `X`, the targets `t` and the penalty strength `lam`. `X` already has its column of ones.
 
-# %%
-widest = np.sort(np.argsort(-exercise.X.var(axis=0), kind="stable")[:400])
-race = Race(exercise.X[:, widest], exercise.T[raced], lam, max_iter)
-rate, class_name = exercise.safe_rate(learning_rate, lam), as_text(exercise.classes[raced])
-cut = len(widest) < exercise.X.shape[1]
-say(
-    f"The race is for class {class_name} against the rest, with at most {max_iter:,} steps each. "
-    f"Descent's learning rate is {rate:g}"
-    + (", lowered to one that is sure to descend here." if rate < learning_rate else ".")
-    + (" BFGS is slow on wide data, so we keep the 400 features that vary most." if cut else "")
-    + (" At λ = 0 there may be no optimum, so a long Newton run stands in." if lam == 0 else "")
+
+# %% tags=["exercise"]
+def fit(X, t, lam): ...  # your code here
+
+
+check("3.4", fit)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# Start from a flat array of zeros, with one entry per column of `X`. Remember mistakes 1 and 6.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def fit(X, t, lam):
+#     start = np.zeros(X.shape[1])
+#     return minimize(cost_and_gradient, start, args=(X, t, lam), method="L-BFGS-B", jac=True).x
+#
+#
+# check("3.4", fit)
+# ```
+#
+# </details>
+#
+# ## A fair race
+#
+# Which method is best on real data?
+
+# %% tags=["hide-input"]
+dataset = load_dataset(
+    data,
+    features=features,
+    labels=labels,
+    resize=resize,
+    images=images,
+    transpose=transpose,
+    color=color,
+    encoding=encoding,
+    min_per_class=min_per_class,
+    max_gb=max_gb,
 )
-
-# %%
-tol = 1e-6
-one_rule = {"descent": race.descent(rate, tol)}
-one_rule |= {method: race.scipy(method, tol) for method in SCIPY_METHODS}
-one_rule["Newton"] = race.newton(tol)
-show_race(one_rule, race.optimum)
+show_reading(dataset)
+exercise = prepare(dataset, seed)
+say(exercise.summary)
 
 # %% [markdown]
-# Lower and further left is better, and both axes are logarithmic. Look for a curve that moves to
-# the right between the panels: that method spends its time on something other than evaluations.
-# With hundreds of weights BFGS does, on its $n \times n$ matrix.
+# Any method can look fast by stopping early. So all of ours start from $\theta = 0$ and stop by the same
+# rule: when no entry of the gradient is larger in size than a **tolerance** of $10^{-6}$. We measure work
+# in two ways. The number of evaluations hardly depends on the computer. The time in seconds does, but it
+# also includes whatever a method does between evaluations.
 #
-# A run's **status** says why it ended. It has *converged* if it met the rule, is *out of steps* if
-# it met the cap first, has *stalled* if it could find no lower point, and has *diverged* if its
-# cost was rising. The counts shift a little between computers, as rounding errors differ.
-
-# %% tags=["nbval-ignore-output"]
-show_table(race.table(one_rule))
+# Besides gradient descent and SciPy's four methods, we enter this library's version of Newton's method.
+# Like TNC, it works with products of the Hessian and a vector. Each product takes about as long as a
+# gradient, so we count it as an evaluation. (Its first move sets the bias from the size of the class.)
 
 # %%
-curvatures = np.linalg.eigvalsh(hessian(race.best, race.X, race.t, lam))
+same_rule = run_race(exercise, race_class, lam, learning_rate, max_iter, tol=1e-6)
+
+# %% tags=["hide-input"]
+say(same_rule.summary)
+with figure(
+    "race-one-rule",
+    caption="Six optimisers under one stopping rule. The height of a curve is the distance of the "
+    "cost from its lowest possible value, so lower and further left is better. A dot marks where "
+    "a method stopped. All axes are logarithmic.",
+    alt="Two panels of six falling curves, one per optimiser: the cost's distance from the optimum "
+    "against evaluations, and against seconds. The table below gives where each curve ends.",
+):
+    plots.show_race(same_rule.runs, same_rule.race.optimum)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+show_table(same_rule.race.table(same_rule.runs), folded="Where each method stopped")
+
+# %% tags=["hide-input"]
+race = same_rule.race
+curvatures = np.linalg.eigvalsh(hessian(race.best, race.X, race.t, race.lam))
 is_bowl = curvatures[0] > 1e-12 * curvatures[-1]
-condition = f"about {float(f'{curvatures[-1] / curvatures[0]:.1g}'):,.0f}" if is_bowl else "vast"
-statuses = "; ".join(f"{name}, {run.status}" for name, run in one_rule.items())
-say(
-    f"The statuses are: {statuses}. At the optimum, this problem's condition number is {condition}."
-)
+condition = f"about {float(f'{curvatures[-1] / curvatures[0]:.1g}'):,.0f}" if is_bowl else "huge"
+say(f"{same_rule.outcome} At the optimum, the condition number of this problem is {condition}.")
 
 # %% [markdown]
-# ## The same race at SciPy's defaults
+# Compare the order of the curves in the two panels. A method that falls behind on the right spends its
+# time on something other than evaluations. With hundreds of weights that happens to BFGS, which updates
+# its large matrix at every iteration. The exact counts vary a little between computers, because their
+# rounding errors differ.
 #
-# Most people, like the blog, call `minimize` without setting a tolerance. Each method then stops by
-# a rule of its own. CG and BFGS wait for a gradient under $10^{-5}$; L-BFGS-B and TNC also stop
-# when the cost has nearly ceased to fall. Descent and Newton's method have no SciPy defaults, so
-# their curves are those from above.
+# ### The same race with SciPy's default settings
+#
+# Most people, including the blog's author, call `minimize` without setting a tolerance. Each method then
+# stops by its own rule. CG and BFGS wait until the gradient is below $10^{-5}$, while L-BFGS-B and TNC
+# also stop when the cost has almost ceased to fall.
 
 # %%
-defaults = one_rule | {method: race.scipy_defaults(method) for method in SCIPY_METHODS}
-show_race(defaults, race.optimum)
+own_rules = same_rule.with_scipy_defaults()
 
-# %% tags=["nbval-ignore-output"]
-show_table(race.table(defaults))
+# %% tags=["hide-input"]
+with figure(
+    "race-defaults",
+    caption="The race again, with SciPy's four methods stopping by their own rules. Compare the "
+    "heights of the dots. The curves for gradient descent and Newton's method are unchanged.",
+    alt="The same two panels of six falling curves, but SciPy's four methods now end at heights "
+    "of their own. The table below gives where each curve ends.",
+):
+    plots.show_race(own_rules.runs, own_rules.race.optimum)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+show_table(own_rules.race.table(own_rules.runs), folded="Where each method stopped, and why")
 
 # %% [markdown]
-# Compare the heights of the dots. SciPy's four follow much the same paths, but each gets off
-# at its own level, so "success" does not mean the same thing twice. A bare timing of these calls
-# mixes up how fast a method is with how soon it is content.
+# Each method follows much the same path as before, but stops at a different distance from the optimum. So
+# "success" does not mean the same thing for each of them. If you simply time these four calls, you mix up
+# how fast a method is with how easily it is satisfied.
 #
-# ## All the classes
+# ## Training all the classes
 #
-# Now we train the whole classifier as the blog does, with TNC at its defaults, a class at a time.
+# Now we train the whole classifier twice. The first way is the blog's: TNC with its default settings, one
+# class after another. The second is Newton's method, the default of this library's `OneVsAllLogistic`,
+# whose `solver` argument offers every method in this chapter.
 
 # %%
-X, began = with_ones(exercise.X), thread_time()
-zero = np.zeros(X.shape[1])
-results = [minimize(cost_and_gradient, zero, (X, t, lam), "TNC", jac=True) for t in exercise.T]
-tnc_seconds, by_tnc = thread_time() - began, np.array([result.x for result in results])
-tnc_accuracy = exercise.accuracy(by_tnc)
-say(f"TNC labels {tnc_accuracy:.2%} of the training samples rightly.")
+tnc = train_by_tnc(exercise, lam)
+newton = train_by_newton(exercise, lam)
 
-# %% [markdown]
-# `OneVsAllLogistic` offers every method of this notebook through its `solver` argument. Its
-# default is Newton's method, which it makes cheap in four ways:
-#
-# 1. It trains all classes together, so one pass over the data serves them all. A class that has
-#    finished drops out.
-# 2. It solves (2) by conjugate gradients, which need only the products $Hv$. When those begin to
-#    add up, it speeds them with a factorisation of a rough $H$.
-# 3. That rough $H$ is built from the doubtful samples. By (1), a sample that the model is sure of
-#    has $w_i \approx 0$, and adds almost nothing.
-# 4. It finds directions in single precision. The gradient, which decides where it stops, stays in
-#    double precision, so the answer loses nothing.
-
-# %%
-began = thread_time()
-with warnings.catch_warnings(record=True) as caught:
-    warnings.simplefilter("always")
-    model = OneVsAllLogistic(lam=lam, solver="newton").fit(exercise.X, exercise.y)
-newton_seconds, best = thread_time() - began, np.column_stack([model.intercept_, model.coef_])
-apart = np.abs(cost(by_tnc, X, exercise.T, lam) - cost(best, X, exercise.T, lam)).max()
+# %% tags=["hide-input"]
+apart = np.abs(tnc.costs - newton.costs).max()
 finding(
-    f"On {as_text(dataset.name)}, logistic regression trained by SciPy's TNC labels "
-    f"{tnc_accuracy:.2%} of its training samples rightly, and by Newton's method "
-    f"{exercise.accuracy(best):.2%}. Their costs "
-    + ("agree to 1e-4 in every class." if apart < 1e-4 else f"differ by up to {apart:.0e}.")
-    + (" Newton's method stopped short of its tolerance." if caught else ""),
-    tnc_training_accuracy=tnc_accuracy,
-    newton_training_accuracy=exercise.accuracy(best),
+    f"On {as_text(tnc.exercise.name)}, logistic regression labels {tnc.accuracy:.2%} of its "
+    f"training samples correctly when trained by SciPy's TNC optimiser, and {newton.accuracy:.2%} "
+    "when trained by Newton's method. Their costs "
+    + (
+        "agree to within 0.0001 for every class."
+        if apart < 1e-4
+        else f"differ by up to {apart:.1g}."
+    )
+    + ("" if newton.converged else " Newton's method stopped before it had converged."),
+    tnc_training_accuracy=tnc.accuracy,
+    newton_training_accuracy=newton.accuracy,
 )
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["hide-input", "nbval-ignore-output"]
 say(
-    f"TNC took {tnc_seconds:.2f} s, and {sum(result.nfev for result in results):,} evaluations "
-    f"in all. Newton's method took {newton_seconds:.2f} s, and {model.n_iter_} steps."
+    f"TNC took {tnc.seconds:.2f} seconds of processor time, and {sum(tnc.evaluations):,} "
+    f"evaluations in all. Newton's method took {newton.seconds:.2f} seconds."
 )
 
 # %% [markdown]
+# When $\lambda > 0$ the cost has exactly one lowest point, so every optimiser that converges finds the
+# same classifier. They differ only in how long they take. The library's Newton's method saves time in four
+# ways:
+#
+# 1. It trains all classes together, so that one pass over the data serves them all.
+# 2. It solves equation (3.3) by conjugate gradients, which needs only products with the Hessian. If many
+#    are needed, it builds a rough copy of the Hessian to guide the search, called a *preconditioner*.
+# 3. It builds that copy from the doubtful samples alone. In equation (3.1), a sample of which the model is
+#    sure has $p_i (1 - p_i) \approx 0$, and contributes almost nothing.
+# 4. It finds directions with 32-bit numbers, which are faster than the usual 64-bit ones. The gradient
+#    keeps all 64 bits, so the final answer is just as accurate.
+#
 # ## The blog's claims
 #
-# The blog makes three claims that we can test. They are about its own data and settings, and under
-# any others they read "not applicable". Seconds depend on the computer, so we judge speed by
-# evaluations, and ask for a clear margin. The first claim needs the blog's long descent once more,
-# with its products in single precision as in notebook 2.
+# The blog makes three claims that we can test. B1 is about the accuracy of 10,000 iterations of gradient
+# descent, which chapter 2 runs and judges. B2 says that TNC is more accurate and many times faster, and B3
+# ranks SciPy's four methods. Seconds depend on the computer, so we judge speed by evaluations, and require
+# a clear margin. With other data or settings than the blog's, a claim is marked "not applicable".
 
-# %%
-same_problem = exercise.is_the_blogs and lam == blog.LAM
-same_descent = same_problem and (learning_rate, steps) == (blog.LEARNING_RATE, blog.STEPS)
-descent_accuracy = None
-if same_descent:
-    fit = gradient_descent(X.astype("float32"), exercise.T, lam, learning_rate, steps, tol=0)
-    descent_accuracy = exercise.accuracy(fit.theta)
+# %% tags=["hide-input"]
+if repeat_descent:
+    descent = record_descent(exercise, lam, learning_rate, steps)
+    with figure(
+        "descent-repeated",
+        caption=f"The long run of gradient descent from chapter 2, repeated here: {descent.steps:,} "
+        f"iterations with α = {descent.rate:g} and λ = {descent.lam:g}.",
+        alt="Left, the cost of each class against the iteration. Right, the training accuracy, "
+        f"which ends at {descent.accuracy:.1%}.",
+    ):
+        show_descent(*descent.curves())
+    show_claims([descent.claim_b1("descent-repeated")])
 
-# %%
-counts = {method: defaults[method].evaluations[-1] for method in SCIPY_METHODS}
-all_finished = all(defaults[method].status.startswith(CONVERGED) for method in SCIPY_METHODS)
-b1 = blog.claim_b1(descent_accuracy)
-b2 = blog.claim_b2(tnc_accuracy if same_descent else None, np.mean([r.nfev for r in results]))
-b3 = blog.claim_b3(counts if same_problem and all_finished else None)
-show_claims([b1, b2, b3])
-if same_problem and all_finished:
+# %% tags=["hide-input"]
+with figure(
+    "work-per-class",
+    caption="The evaluations that TNC needed for each class (ten at most). The blog's gradient "
+    f"descent uses one per iteration, which makes {blog.STEPS:,} per class.",
+    alt="A bar for each class shows its number of TNC evaluations. A dashed line marks the 10,000 "
+    "of the blog's gradient descent.",
+):
+    plots.show_work(tnc.exercise.classes[:10], tnc.evaluations[:10], blog.STEPS)
+b2, b3 = tnc.claim_b2(), own_rules.claim_b3()
+show_claims([b2, b3])
+if b3.verdict != NOT_APPLICABLE:
     finding(
-        f"The blog ranks SciPy's optimisers with TNC first, CG next, and BFGS and L-BFGS last. "
-        f"Counting evaluations of the cost on class {class_name}, {b3.figure}. "
-        f"Verdict on that ranking: {b3.verdict}."
+        "The blog ranks SciPy's optimisers with TNC first, CG next, and BFGS and L-BFGS last. When "
+        f"we count evaluations of the cost for class {own_rules.class_name}, {b3.figure}. The "
+        f"verdict on that ranking is: {b3.verdict}."
     )
 
 # %% [markdown]
-# Evaluations are not the only fair measure. By the clock BFGS also pays for its matrix, and TNC's
-# evaluations buy it a different final cost from the others'. The second race's table has all three
-# columns, so you can judge B3 by whichever matters to you.
+# Counting evaluations is not the only fair measure. By the clock, BFGS also pays for its matrix, and the
+# four methods stop at different costs. The table under the second race gives all three measures, so you
+# can judge B3 by the one that matters to you.
 #
-# ## Recap
+# ## Summary
 #
-# - Descent is slow when the cost curves much more in some directions than in others.
-# - Newton's method corrects for curvature with the Hessian. CG, BFGS, L-BFGS-B and TNC infer it
-#   from gradients.
-# - `minimize` wants a flat $\theta$ as the first argument, a single number as the cost, and the
-#   rest in `args`. Read its status before you use its `x`.
-# - Compare optimisers by distance from the optimum against work, under one stopping rule.
-# - With $\lambda > 0$ there is one optimum, whoever finds it. A better optimiser saves time; a
-#   better classifier needs a different cost. Notebook 4 starts on that.
+# - Gradient descent is slow when the condition number is large, that is, when the cost curves much more
+#   in some directions than in others.
+# - Newton's method corrects for curvature with the Hessian. BFGS, L-BFGS-B, CG and TNC learn about
+#   curvature from gradients alone. A line search replaces the learning rate.
+# - `minimize` needs a flat $\theta$ as the first argument, a single number as the cost, and everything
+#   else in `args`. Check `result.success` before you use `result.x`.
+# - Compare optimisers under one stopping rule, by plotting the distance from the optimum against the work.
 #
-# ## Exercises
-#
-# **1.** Find the product $Hv$ as TNC does, from the gradients at $\theta$ and at $\theta + hv$.
-# Check it against `hessian` on the toy.
-#
-# <details><summary>Solution</summary>
-#
-# ```python
-# def hessian_times(v, theta, h=1e-7):
-#     return (gradient(theta + h * v, *toy) - gradient(theta, *toy)) / h
-#
-#
-# v, point = np.array([1.0, -2.0]), np.array([-1.0, 0.5])
-# assert np.allclose(hessian_times(v, point), hessian(point, *toy) @ v, atol=1e-5)
-# ```
-#
-# </details>
-#
-# **2.** Far from the optimum, the quadratic is a poor guide and the full step (2) can overshoot.
-# Write a Newton's method that halves its step until the cost falls, and start it from (5, 5). Check
-# it against `OneVsAllLogistic`.
-#
-# <details><summary>Solution</summary>
-#
-# ```python
-# theta = np.array([5.0, 5.0])
-# for _ in range(30):
-#     move = -np.linalg.solve(hessian(theta, *toy), gradient(theta, *toy))
-#     while cost(theta + move, *toy) > cost(theta, *toy):
-#         move /= 2
-#     theta = theta + move
-#
-# library = OneVsAllLogistic(lam=toy[2]).fit(toy[0][:, 1:], toy[1])
-# assert np.allclose(theta, [library.intercept_[1], library.coef_[1, 0]], atol=1e-4)
-# ```
-#
-# </details>
-#
-# **3.** The toy's valley is narrow because its feature is always positive, so that the weight and
-# the bias do nearly the same job. Subtract the feature's mean. What happens to the condition number
-# at the start, and to the steps that `gradient_descent` needs?
-#
-# <details><summary>Solution</summary>
-#
-# The condition number falls from nearly 90 to 3, and the steps fall several times over. The lowest
-# cost stays the same, because the unpenalised bias absorbs the shift.
-#
-# ```python
-# samples, targets, strength = toy
-# centred = samples - [0, samples[:, 1].mean()]
-# assert np.linalg.cond(hessian(start, centred, targets, strength)) < 3.1
-#
-# slow, quick = (
-#     gradient_descent(version, targets[None], strength, 0.7, 10_000, tol=1e-6)
-#     for version in (samples, centred)
-# )
-# assert quick.steps < slow.steps / 3
-# ```
-#
-# </details>
+# A better optimiser saves time, but it cannot improve on the optimum. For a better classifier we need a
+# different cost, and that is where chapter 4 begins.

@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 
 from elsr import OneVsAllLogistic, load_dataset
-from elsr.core.logistic import cost, with_ones
+from elsr.core.logistic import cost, gradient, with_ones
 from elsr.core.optimizers import (
     CONVERGED,
     DIVERGED,
     OUT_OF_STEPS,
     SCIPY_METHODS,
+    descend,
     gradient_descent,
 )
 from elsr.study.claims import DOES_NOT_HOLD, HOLDS, INCONCLUSIVE, NOT_APPLICABLE
@@ -44,11 +45,17 @@ def test_the_optimum_has_the_blogs_accuracy(ex3, solver):
 
 
 def test_descent_prints_the_blogs_cost(ex3):
-    # One class, in double precision. Notebook 2, which nbval checks, does all ten.
+    # One class, in double precision. Chapter 2, which nbval checks, does all ten.
     X, T = with_ones(ex3.X), 1.0 * (ex3.y == 8)[None]
     theta = gradient_descent(X, T, blog.LAM, blog.LEARNING_RATE, blog.STEPS - 1, tol=0).theta
     printed = cost(theta, X, T, blog.LAM) + blog.bias_penalty(theta, len(X), blog.LAM)
     assert f"{printed[0]:.8f}" == "0.08161475" == f"{blog.DESCENT_COSTS[7]:.8f}"
+
+
+def test_descents_blocks_add_up_to_the_gradient(ex3):
+    X, T = with_ones(ex3.X[::23]), 1.0 * (ex3.y[::23] == np.array([[1], [2], [3]]))
+    for _, (theta, slope) in zip(range(3), descend(X, T, 5.0, 1.0), strict=False):
+        assert slope == pytest.approx(gradient(theta, X, T, 5.0), abs=1e-14)
 
 
 def test_the_blogs_data_is_known_by_its_content(ex3):

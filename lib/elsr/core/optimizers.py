@@ -15,7 +15,7 @@ import numpy as np
 from numpy import ndarray
 from scipy.optimize import minimize
 
-from elsr.core.logistic import cost, cost_and_gradient, gradient
+from elsr.core.logistic import cost, cost_and_gradient, sigmoid
 
 Objective = Callable[[ndarray], tuple[float, ndarray]]
 
@@ -44,13 +44,33 @@ class Fit:
     status: str
 
 
+def _blockwise_gradient(X: ndarray, T: ndarray, lam: float) -> Callable[[ndarray], ndarray]:
+    """`gradient` as a function of θ, summed over blocks of samples.
+
+    A block stays in the processor's cache between its two products, so X is read only once.
+    """
+    rows = 32 * max(2, 1280 // X.shape[1])
+    starts = range(0, len(X), rows)
+    blocks = [(X[i : i + rows], T[:, i : i + rows].T.astype(X.dtype, order="C")) for i in starts]
+
+    def gradient_at(theta: ndarray) -> ndarray:
+        weights = theta.T.astype(X.dtype, order="C")
+        slope = lam * theta
+        slope[:, 0] = 0
+        slope += sum((sigmoid(block @ weights) - targets).T @ block for block, targets in blocks)
+        return slope / len(X)
+
+    return gradient_at
+
+
 def descend(
     X: ndarray, T: ndarray, lam: float, learning_rate: float
 ) -> Iterator[tuple[ndarray, ndarray]]:
     """θ and its gradient after 0, 1, 2, … steps downhill, for all classes at once."""
+    gradient_at = _blockwise_gradient(X, T, lam)
     theta = np.zeros((len(T), X.shape[1]))
     while True:
-        slope = gradient(theta, X, T, lam)
+        slope = gradient_at(theta)
         yield theta, slope
         theta = theta - learning_rate * slope
 

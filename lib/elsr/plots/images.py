@@ -81,6 +81,35 @@ def show_picture(picture: ndarray, width: float = 7.5) -> None:
     plt.show()
 
 
+def show_pixel_values(image: ndarray) -> None:
+    """Draw a tiny image and its flattened row, with each pixel's value written on it."""
+    _, grid = plt.subplots(2, figsize=(6, 3.2), height_ratios=(4, 1))
+    for axes, pixels in zip(grid, (image, image.reshape(1, -1)), strict=True):
+        axes.imshow(pixels, "gray", vmin=0, vmax=1)
+        axes.set(xticks=range(pixels.shape[1]), yticks=range(len(pixels)))
+        axes.spines[:].set_visible(True)
+        for (row, column), value in np.ndenumerate(pixels):
+            colour = "black" if value > 0.5 else "white"
+            axes.text(column, row, f"{value:g}", ha="center", va="center", color=colour, fontsize=9)
+    grid[0].set(xlabel="pixel column", ylabel="pixel row")
+    grid[1].set(xlabel="feature", yticks=[])
+    plt.show()
+
+
+def show_resizing(L: ndarray, image: ndarray) -> None:
+    """Draw the resizing matrix L, and an image P before, during and after L P Lᵀ."""
+    panels = {"L": L, "P": image, "L P": L @ image, "L P Lᵀ": L @ image @ L.T}
+    widths = [panel.shape[1] for panel in panels.values()]
+    _, grid = plt.subplots(1, 4, figsize=(7.5, 2.2), width_ratios=widths)
+    for axes, (name, panel) in zip(grid, panels.items(), strict=True):
+        colours, low, high = ("RdBu_r", -0.7, 0.7) if panel is L else ("gray", 0, 1)
+        axes.imshow(panel, colours, vmin=low, vmax=high)
+        axes.set(title=f"{name}: {len(panel)}×{panel.shape[1]}", xticks=[], yticks=[])
+        axes.spines[:].set_visible(True)
+    grid[0].set(xlabel="old pixel", ylabel="new pixel")
+    plt.show()
+
+
 def show_confusion(y_true: ndarray, y_pred: ndarray) -> None:
     """Draw how often each true class (a row) was given each label (a column)."""
     classes, codes = np.unique(np.concatenate([y_true, y_pred]), return_inverse=True)

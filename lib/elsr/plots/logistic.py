@@ -1,12 +1,34 @@
-"""The figures of notebook 2."""
+"""The figures of chapter 2."""
+
+from collections.abc import Callable, Mapping
+from typing import Protocol
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 from matplotlib.ticker import PercentFormatter
 from numpy import ndarray
 
 from elsr.core.logistic import log_loss, sigmoid
+from elsr.plots.images import as_images
+from elsr.plots.names import legible
+
+_MOST_CLASSES = 10
+_MOST_FEATURES = 20
+
+
+class Samples(Protocol):
+    """What the pictures of weights need to know about the data."""
+
+    @property
+    def classes(self) -> ndarray: ...
+    @property
+    def image_shape(self) -> tuple[int, ...] | None: ...
+    @property
+    def feature_names(self) -> tuple[str, ...] | None: ...
 
 
 def show_sigmoid_and_loss() -> None:
@@ -23,27 +45,126 @@ def show_sigmoid_and_loss() -> None:
 
 
 def show_descent(steps: list[int], costs: ndarray, accuracies: list[float], optimum: float) -> None:
-    """Descent's costs (a row a step, a column a class), and its training accuracy."""
+    """Descent's costs (one row per iteration, one column per class), and its training accuracy."""
     _, (left, right) = plt.subplots(1, 2, figsize=(7.5, 3.2), sharex=True)
     # A diverging run can pass the largest number that a logarithmic axis can label.
     costs = np.minimum(costs, 1e30)
     left.loglog(steps, costs, color="0.8", linewidth=0.8)[0].set_label("each class")
     left.loglog(steps, costs.mean(axis=1), label="their mean")
     left.axhline(optimum, color="black", linestyle=":", label="mean at the optimum")
-    left.set(xlabel="steps", ylabel="cost J")
+    left.set(xlabel="iteration", ylabel="cost J")
     left.legend()
     right.semilogx(steps, accuracies)
     right.yaxis.set_major_formatter(PercentFormatter(1))
-    right.set(xlabel="steps", ylabel="training accuracy")
+    right.set(xlabel="iteration", ylabel="training accuracy")
     plt.show()
+
+
+def show_fitted_curve(x: ndarray, t: ndarray, thetas: Mapping[str, ndarray]) -> None:
+    """Samples of one feature, and the probability of "yes" under each of several weights."""
+    _, axes = plt.subplots(figsize=(6, 2.9))
+    grid = np.linspace(x.min() - 1, x.max() + 1, 100)
+    for (name, (bias, weight)), style in zip(thetas.items(), ("--", "-"), strict=True):
+        axes.plot(grid, sigmoid(bias + weight * grid), style, label=name)
+    axes.plot(x, t, "o", color="black", label="students (1 = passed)")
+    axes.set(xlabel="hours of study x", ylabel="probability of passing")
+    axes.legend(loc="upper left")
+    plt.show()
+
+
+def _accuracy_curves(axes: Axes, accuracies: pd.DataFrame) -> None:
+    for name, style in zip(accuracies, ("o-", "s--"), strict=True):
+        axes.semilogx(accuracies.index, accuracies[name], style, label=name)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.set_xticks(accuracies.index, [f"{lam:g}" for lam in accuracies.index])
+    axes.minorticks_off()
+    axes.set(xlabel="λ", ylabel="accuracy")
+    axes.legend()
 
 
 def show_accuracy_against_lam(accuracies: pd.DataFrame) -> None:
     """A curve for each column, against the λs of the index."""
-    _, axes = plt.subplots(figsize=(6, 3.2))
-    for name, style in zip(accuracies, ("o-", "s--"), strict=True):
-        axes.semilogx(accuracies.index, accuracies[name], style, label=name)
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.set(xlabel="λ", ylabel="accuracy")
-    axes.legend()
+    _accuracy_curves(plt.subplots(figsize=(6, 3.2))[1], accuracies)
     plt.show()
+
+
+def _picture(rows: ndarray, image_shape: tuple[int, ...] | None, signed: bool) -> ndarray:
+    """One column per class: an image each, or else one cell per feature."""
+    rows = rows[:_MOST_CLASSES]
+    if image_shape is None:
+        cells = rows[:, :_MOST_FEATURES].T
+        return as_images(cells, cells.shape, signed=True)[0]
+    gap = max(image_shape[1] // 20, 1)
+    margins = ((0, 0), (0, 0), (gap, gap), (0, 0))
+    return np.hstack(list(np.pad(as_images(rows, image_shape, signed), margins, constant_values=1)))
+
+
+def _panel(axes: Axes, rows: ndarray, data: Samples, signed: bool = True) -> AxesImage:
+    picture, count = _picture(rows, data.image_shape, signed), len(rows[:_MOST_CLASSES])
+    drawn = axes.imshow(picture, aspect="equal" if data.image_shape else "auto")
+    axes.set_xticks((np.arange(count) + 0.5) * picture.shape[1] / count - 0.5, [""] * count)
+    axes.set_yticks([])
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    return drawn
+
+
+def _name_classes(axes: Axes, data: Samples) -> None:
+    labels, font = legible(data.classes[:_MOST_CLASSES], longest=20)
+    crowded = max(map(len, labels)) * len(labels) > (60 if data.image_shape else 20)
+    slant = {"rotation": 40, "ha": "right"} if crowded else {}
+    axes.set_xticklabels(labels, fontsize=9, **slant, **font)
+    axes.set_xlabel("class")
+
+
+def _name_features(axes: Axes, data: Samples, count: int) -> None:
+    names = data.feature_names or [f"feature {number}" for number in range(1, count + 1)]
+    labels, font = legible(names[:_MOST_FEATURES], longest=24)
+    axes.set_yticks(range(len(labels)), labels, fontsize=8, **font)
+
+
+def show_weights(averages: ndarray, weights: Mapping[float, ndarray], data: Samples) -> None:
+    """The average sample of each of the first ten classes, and its weights at each λ."""
+    panels = {"average\nsample": averages} | {f"weights,\nλ = {k:g}": w for k, w in weights.items()}
+    if data.image_shape:
+        height, width = _picture(averages, data.image_shape, False).shape[:2]
+        size = (7.5, len(panels) * min(6.6 * height / width + 0.1, 1.4) + 0.6)
+        _, grid = plt.subplots(len(panels), figsize=size, layout="compressed")
+    else:
+        _, grid = plt.subplots(1, len(panels), figsize=(7.5, 4.2))
+    for axes, (name, rows) in zip(grid, panels.items(), strict=True):
+        _panel(axes, rows, data, signed=rows is not averages)
+        if data.image_shape:
+            axes.set_ylabel(name, rotation=0, ha="right", va="center")
+        else:
+            axes.set_title(name.replace("\n", " "))
+    for axes in grid[-1:] if data.image_shape else grid:
+        _name_classes(axes, data)
+    if not data.image_shape:
+        _name_features(grid[0], data, averages.shape[1])
+    plt.show()
+
+
+def penalty_frames(
+    weights: Mapping[float, ndarray], accuracies: pd.DataFrame, data: Samples
+) -> Callable[[float], Figure]:
+    """For a slider: the weights at one λ, and where that λ lies on the accuracy curves."""
+    if data.image_shape:
+        figure, (top, bottom) = plt.subplots(2, figsize=(7, 3.8), height_ratios=(2, 5))
+    else:
+        figure, (top, bottom) = plt.subplots(1, 2, figsize=(7.5, 4))
+    first = next(iter(weights.values()))
+    drawn = _panel(top, first, data)
+    _name_classes(top, data)
+    if not data.image_shape:
+        _name_features(top, data, first.shape[1])
+    _accuracy_curves(bottom, accuracies)
+    marker = bottom.axvline(accuracies.index[0], color="0.85", linewidth=9, zorder=0)
+
+    def draw(lam: float) -> Figure:
+        drawn.set_data(_picture(weights[lam], data.image_shape, signed=True))
+        top.set_title(f"Weights at λ = {lam:g} (largest size {np.abs(weights[lam]).max():.2g})")
+        marker.set_xdata([lam, lam])
+        return figure
+
+    return draw

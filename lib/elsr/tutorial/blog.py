@@ -31,8 +31,10 @@ _CHANGED = "the data or the settings are not the blog's"
 
 def is_its_data(dataset: Dataset) -> bool:
     """Whether these are the course's digits, under any name, upright or transposed."""
+    if dataset.X.shape != (5000, 400):
+        return False
     ex3 = load_dataset("ex3")
-    if dataset.X.shape != ex3.X.shape or not np.array_equal(dataset.y, ex3.y):
+    if not np.array_equal(dataset.y, ex3.y):
         return False
     transposed = ex3.X.reshape(-1, 20, 20).transpose(0, 2, 1).reshape(-1, 400)
     return any(np.allclose(dataset.X, X) for X in (ex3.X, transposed))
@@ -43,20 +45,21 @@ def bias_penalty(theta: ndarray, m: int, lam: float) -> ndarray:
     return lam / (2 * m) * theta[..., 0] ** 2
 
 
-def claim_b1(accuracy: float | None) -> Claim:
+def claim_b1(accuracy: float | None, evidence: str = "descent-costs") -> Claim:
     """Judge descent's training accuracy; None where the run was not the blog's."""
-    says = f"Gradient descent reaches {DESCENT_ACCURACY} on the training data"
-    rule = f"That accuracy after {STEPS:,} steps"
+    says = f"Gradient descent labels {DESCENT_ACCURACY} of the training digits correctly"
+    rule = f"We reach exactly that accuracy after {STEPS:,} iterations"
     if accuracy is None:
         return Claim("B1", says, rule, _CHANGED, NOT_APPLICABLE)
     figure = f"{accuracy:.2%}"
-    return Claim("B1", says, rule, figure, HOLDS if figure == DESCENT_ACCURACY else DOES_NOT_HOLD)
+    verdict = HOLDS if figure == DESCENT_ACCURACY else DOES_NOT_HOLD
+    return Claim("B1", says, rule, figure, verdict, evidence)
 
 
 def claim_b2(accuracy: float | None, evaluations: float) -> Claim:
-    """Judge TNC's training accuracy, and its mean count of gradients a class."""
-    says = f"TNC reaches {TNC_ACCURACY}, many times faster than gradient descent"
-    rule = f"That accuracy, from at most 1/{_SPEED_UP} of descent's gradient evaluations"
+    """Judge TNC's training accuracy, and its mean number of evaluations per class."""
+    says = f"SciPy's TNC optimiser reaches {TNC_ACCURACY}, many times faster than gradient descent"
+    rule = f"That accuracy, with at most 1/{_SPEED_UP} of descent's {STEPS:,} evaluations"
     if accuracy is None:
         return Claim("B2", says, rule, _CHANGED, NOT_APPLICABLE)
     speed_up = STEPS / evaluations
@@ -66,13 +69,15 @@ def claim_b2(accuracy: float | None, evaluations: float) -> Claim:
         verdict = HOLDS if speed_up > _SPEED_UP * _MARGIN else INCONCLUSIVE
     bound = max((n for n in (1, 2, _SPEED_UP, 20, 200) if n < speed_up), default=None)
     saving = f"under 1/{bound} of the evaluations" if bound else "no fewer evaluations"
-    return Claim("B2", says, rule, f"{accuracy:.2%}, from {saving}", verdict)
+    return Claim("B2", says, rule, f"{accuracy:.2%}, with {saving}", verdict, "work-per-class")
 
 
 def claim_b3(evaluations: Mapping[str, int] | None) -> Claim:
     """Judge the order of SciPy's four methods by their evaluations at its default tolerances."""
-    says = "At SciPy's defaults TNC is more efficient than CG, and CG than BFGS and L-BFGS"
-    rule = f"On the raced class, each loser needs over {_MARGIN} times its winner's evaluations"
+    says = (
+        "With SciPy's default settings, TNC is more efficient than CG, and CG than BFGS and L-BFGS"
+    )
+    rule = f"In each of these pairs, the second needs over {_MARGIN} times as many evaluations"
     if evaluations is None:
         return Claim("B3", says, rule, _CHANGED, NOT_APPLICABLE)
     pairs = [("TNC", "CG"), ("CG", "BFGS"), ("CG", "L-BFGS-B")]
@@ -82,8 +87,12 @@ def claim_b3(evaluations: Mapping[str, int] | None) -> Claim:
     )
     first, last = weakest = min(pairs, key=leads.__getitem__)
     if leads[weakest] > _MARGIN:
-        return Claim("B3", says, rule, won, HOLDS)
+        return Claim("B3", says, rule, won, HOLDS, "race-defaults")
     start = f"{won}, but " if won else ""
     if leads[weakest] < 1 / _MARGIN:
-        return Claim("B3", says, rule, f"{start}{last} beats {first}", DOES_NOT_HOLD)
-    return Claim("B3", says, rule, f"{start}{first} and {last} are close", INCONCLUSIVE)
+        return Claim(
+            "B3", says, rule, f"{start}{last} beats {first}", DOES_NOT_HOLD, "race-defaults"
+        )
+    return Claim(
+        "B3", says, rule, f"{start}{first} and {last} are close", INCONCLUSIVE, "race-defaults"
+    )

@@ -19,18 +19,22 @@ _PRODUCTS_IN_A_BLOG_STEP = 5000 * 400 * 10
 
 @dataclass(frozen=True)
 class Exercise:
-    """The samples that notebooks 2 and 3 train on."""
+    """The samples that chapters 2 and 3 train on, and what their wording says of them."""
 
-    X: ndarray  # m×d
+    X: ndarray  # n×d
     y: ndarray
     classes: ndarray
-    T: ndarray  # c×m, the 0/1 targets
+    T: ndarray  # c×n, the 0/1 targets that the book calls Y
     is_the_blogs: bool
     summary: str  # in Markdown
+    name: str = ""
+    image_shape: tuple[int, ...] | None = None
+    feature_names: tuple[str, ...] | None = None
 
     def accuracy(self, theta: ndarray) -> float:
         """The share of the samples whose own class scores highest."""
-        return float(np.mean(self.classes[(theta @ with_ones(self.X).T).argmax(axis=0)] == self.y))
+        scores = self.X @ theta[:, 1:].T + theta[:, 0]
+        return float(np.mean(self.classes[scores.argmax(axis=1)] == self.y))
 
     def find_class(self, label: object) -> int:
         """The row of T for a label, typed as text or as a number. None picks the largest class."""
@@ -75,14 +79,15 @@ def prepare(dataset: Dataset, seed: int) -> Exercise:
         raise ValueError(f"{dataset.name} holds one class; a classifier needs at least two.")
     is_the_blogs = blog.is_its_data(dataset)
     summary = (
-        f"**{as_text(dataset.name)}** gives us m = {len(X):,} samples of d = {d:,} features, "
+        f"We work with n = {len(X):,} samples of {as_text(dataset.name)}, with d = {d:,} features, "
         f"in c = {len(classes)} classes."
     )
     if is_the_blogs:
         summary += " These are the blog's digits, where class 10 is the digit 0."
     if len(X) < total:
-        summary += f" To keep this notebook quick, they are a random part of all {total:,}."
+        summary += f" To keep this chapter quick, they are drawn at random from all {total:,}."
     if dataset.image_shape is None and not is_the_blogs:
         X = StandardScaler().fit_transform(X)
         summary += " The features are not pixels, so each is scaled to mean 0 and variance 1."
-    return Exercise(X, y, classes, one_hot(indices), is_the_blogs, summary)
+    about = dataset.name, dataset.image_shape, dataset.feature_names
+    return Exercise(X, y, classes, one_hot(indices), is_the_blogs, summary, *about)
