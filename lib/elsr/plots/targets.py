@@ -1,45 +1,128 @@
-"""Figures about regression targets."""
+"""The figures of chapter 4 about targets, the ridge penalty and outliers."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from matplotlib.colors import ListedColormap
+from matplotlib.colors import to_rgba_array
 from numpy import ndarray
+from scipy.optimize import linprog
 
+from elsr.core.prox import retarget
+from elsr.models.baselines.shared import drag
+from elsr.plots.panels import legend_below, panels
 from elsr.plots.style import COLOURS
 
+BLUE, RED, GREEN, _, _, _, BLACK, GREY = COLOURS
 _MARKERS = "os^"
 
 
 def show_toy(model: Any, points: ndarray, y: ndarray, targets: ndarray, method: str) -> None:
-    """A fit to three classes in the plane: its regions, and its scores beside their targets."""
-    _, (plane, profile) = plt.subplots(1, 2, figsize=(9, 3.6))
-    across, up = np.linspace(points.min(axis=0) - 0.3, points.max(axis=0) + 0.3, 300).T
-    grid = np.stack(np.meshgrid(across, up), axis=-1)
-    regions = model.predict(grid.reshape(-1, 2)).reshape(grid.shape[:2])
-    plane.pcolormesh(across, up, regions, cmap=ListedColormap(COLOURS[:3]), clim=(0, 2), alpha=0.15)
-    scores, wrong = model.transform(points), model.predict(points) != y
-    for k, (colour, marker) in enumerate(zip(COLOURS, _MARKERS, strict=False)):
-        plane.scatter(*points[y == k].T, s=16, color=colour, marker=marker, label=f"class {k}")
-        profile.vlines(points[:, 0], scores[:, k], targets[k], color=colour, lw=0.7, alpha=0.5)
-        profile.scatter(points[:, 0], scores[:, k], s=10, color=colour, marker=marker)
-    plane.scatter(*points[wrong].T, s=70, facecolors="none", edgecolors="black", label="mistake")
-    plane.set(xlabel="first feature", ylabel="second feature", title=f"{method}: largest score")
-    plane.legend(ncols=4, loc="upper center", bbox_to_anchor=(0.5, -0.2), handletextpad=0)
+    """As `show_toy_weights`, for a fitted classifier and points with one row per sample."""
+    _toy(model.transform, model.predict, points, y, targets, method)
+
+
+def show_toy_weights(W: ndarray, X: ndarray, y: ndarray, targets: ndarray, method: str) -> None:
+    """A fit to three classes in the plane: its regions, and its scores beside their targets.
+
+    The last row of X is all ones, so the last column of W is the bias.
+    """
+
+    def scores(points: ndarray) -> ndarray:
+        return points @ W[:, :2].T + W[:, 2]
+
+    _toy(scores, lambda points: scores(points).argmax(axis=1), X[:2].T, y, targets, method)
+
+
+def _toy(
+    transform: Callable[[ndarray], ndarray],
+    predict: Callable[[ndarray], ndarray],
+    points: ndarray,
+    y: ndarray,
+    targets: ndarray,
+    method: str,
+) -> None:
+    plane, profile = panels([3.2, 3.2], [2.5])
+    low, high = points.min(axis=0) - 0.3, points.max(axis=0) + 0.3
+    grid = np.stack(np.meshgrid(*np.linspace(low, high, 300).T), axis=-1)
+    regions = predict(grid.reshape(-1, 2)).reshape(grid.shape[:2])
+    pale = to_rgba_array(COLOURS[:3], alpha=0.15)
+    extent = (low[0], high[0], low[1], high[1])
+    plane.imshow(pale[regions], origin="lower", extent=extent, aspect="auto")
+    scores, wrong = transform(points), predict(points) != y
+    for index, (colour, marker) in enumerate(zip(COLOURS, _MARKERS, strict=False)):
+        style: dict[str, Any] = {"color": colour, "marker": marker, "linestyle": ""}
+        plane.plot(*points[y == index].T, markersize=4, label=f"class {index}", **style)
+        profile.vlines(points[:, 0], scores[:, index], targets[index], colour, lw=0.7, alpha=0.5)
+        profile.plot(points[:, 0], scores[:, index], markersize=3, **style)
+    plane.plot(*points[wrong].T, "o", color=BLACK, mfc="none", markersize=9, label="misclassified")
+    plane.set(xlabel="first feature", ylabel="second feature", title=f"{method}: predicted class")
     for level in (0, 1):
-        profile.axhline(level, color="black", lw=0.6, ls=":")
-    profile.set(xlabel="first feature", ylabel="score", title="Scores, each tied to its target")
+        profile.axhline(level, color=BLACK, lw=0.6, ls=":")
+    profile.set(xlabel="first feature", ylabel="score", title="Each score, joined to its target")
+    legend_below(plane, 4)
+    plt.show()
+
+
+def show_allowed_targets() -> None:
+    """The targets that each method allows a sample of two classes, and the nearest to 3 scores."""
+    S, y = np.array([[2.4, 0.2, 2.6], [-1.2, 0.9, 1.1]]), np.zeros(3, dtype=int)
+    methods = {
+        "LSR: one point": (np.array([[1, 1, 1], [0, 0, 0]]), [(1, 0)]),
+        "DLSR: a quadrant": (drag(S, y), [(1, 0), (4, 0), (4, -2), (1, -2)]),
+        "ReLSR: a half-plane": (retarget(S, y), [(-1, -2), (4, 3), (4, -2)]),
+    }
+    row = panels([2.15] * 3, [2.15], gap=0.35)
+    for axes, (title, (T, region)) in zip(row, methods.items(), strict=True):
+        axes.fill(*np.transpose(region), color=GREEN, alpha=0.2, lw=0, label="allowed targets")
+        axes.axline((0, 0), slope=1, color=GREY, ls=":", label="equal scores")
+        axes.plot([S[0], T[0]], [S[1], T[1]], color=RED, linewidth=1.5)
+        axes.plot(*T, "s", color=GREEN, markersize=8, label="nearest target")
+        axes.plot(*S, "o", color=BLACK, markersize=4, label="scores")
+        for name, point in zip("abc", S.T, strict=True):
+            axes.annotate(name, point, (4, 6), textcoords="offset points")
+        axes.set(title=title, xlabel="score of the true class", xlim=(-0.6, 3.2), ylim=(-1.8, 2))
+        axes.set(xticks=[0, 1, 2, 3], yticks=[-1, 0, 1, 2] if axes is row[0] else [])
+    row[0].set_ylabel("score of the rival class")
+    legend_below(row[2], 4)
     plt.show()
 
 
 def show_penalty_curves(accuracies: Mapping[str, pd.Series]) -> None:
     """Each method's test accuracy, in percent, against the penalties that index it."""
-    _, axes = plt.subplots()
+    [axes] = panels([6.2], [2.7])
     for (method, curve), marker in zip(accuracies.items(), _MARKERS, strict=True):
         axes.semilogx(curve.index, curve, marker=marker, label=method)
-    axes.set(xlabel="ridge penalty λ", ylabel="test accuracy (%)")
+    axes.set_xticks(curve.index, [f"{penalty:g}" for penalty in curve.index])
+    axes.minorticks_off()
+    axes.set(xlabel="ridge penalty λ (logarithmic scale)", ylabel="test accuracy (%)")
     axes.legend()
+    plt.show()
+
+
+def show_outlier() -> None:
+    """The squared and the absolute loss, and the line that each fits to data with one outlier."""
+    losses, fits = panels([2.5, 3.9], [2.4])
+    error = np.linspace(-3, 3, 121)
+    losses.plot(error, error**2, color=RED)
+    losses.plot(error, np.abs(error), color=BLUE)
+    losses.set(xlabel="error", ylabel="loss", title="What an error costs")
+
+    x = np.linspace(0, 1, 10)
+    target = x + np.random.RandomState(1).normal(scale=0.04, size=10)
+    target[8] = -1.2
+    design, identity = np.column_stack([x, np.ones(10)]), np.eye(10)
+    # The least absolute error is a linear program in the line and the errors' two signs.
+    costs, bounds = [0, 0] + [1] * 20, [(None, None)] * 2 + [(0, None)] * 20
+    robust = linprog(
+        costs, A_eq=np.hstack([design, identity, -identity]), b_eq=target, bounds=bounds
+    )
+    fits.plot(x, design @ np.linalg.lstsq(design, target)[0], color=RED, label="squared loss")
+    fits.plot(x, design @ robust.x[:2], color=BLUE, label="absolute loss")
+    fits.plot(x, target, "o", color=BLACK, markersize=4, label="samples")
+    fits.annotate("outlier", (x[8], target[8]), (-42, -3), textcoords="offset points")
+    fits.set(xlabel="feature", ylabel="target", title="The line that each loss chooses")
+    legend_below(fits, 3)
     plt.show()

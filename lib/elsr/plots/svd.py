@@ -1,0 +1,90 @@
+"""Figures about singular values and rank."""
+
+from collections.abc import Mapping, Sequence
+
+import matplotlib.pyplot as plt
+import numpy as np
+from numpy import ndarray
+
+from elsr.plots.panels import legend_below, panels, plain_log_axis
+from elsr.plots.style import COLOURS
+
+BLUE, RED, GREEN, _, ORANGE, _, BLACK, GREY = COLOURS
+
+
+def show_singular_directions() -> None:
+    """The singular vectors of 40 points in the plane, and the points' best copy of rank 1."""
+    random = np.random.RandomState(3)
+    X = np.array([[1.0, -0.15], [0.55, 0.27]]) @ random.normal(size=(2, 40))
+    U, sigma, _ = np.linalg.svd(X, full_matrices=False)
+    U *= np.sign(U[1])
+    flat = U[:, :1] @ U[:, :1].T @ X
+    whole, cut = panels([3.3, 3.3], [2.3], gap=0.6)
+    whole.plot(*X, "o", color=GREY, markersize=4)
+    for u, value, colour, index in zip(U.T, sigma, (BLUE, RED), "₁₂", strict=True):
+        tip = u * value * 0.35
+        whole.arrow(0, 0, *tip, width=0.04, color=colour, length_includes_head=True, zorder=3)
+        label = f"u{index},  σ{index} = {value:.1f}"
+        whole.annotate(label, tip, (0, 7), textcoords="offset points", color=colour, ha="right")
+    cut.plot([X[0], flat[0]], [X[1], flat[1]], color="0.8", linewidth=1)
+    cut.plot(*X, "o", color="0.8", markersize=4)
+    cut.plot(*flat, "o", color=BLUE, markersize=4)
+    for axes, title in [(whole, "Rank 2: both directions"), (cut, "Rank 1: only the first")]:
+        axes.set(title=title, xlabel="first feature", xlim=(-3.3, 3.3), ylim=(-2.3, 2.3))
+        axes.set_yticks([-2, 0, 2])
+    whole.set_ylabel("second feature")
+    plt.show()
+
+
+def show_low_rank_images(X: ndarray, image_shape: tuple[int, ...], ranks: Sequence[int]) -> None:
+    """X's singular values, and four of its columns (grey images) rebuilt at each rank."""
+    U, sigma, Vt = np.linalg.svd(X, full_matrices=False)
+    shuffled = np.random.default_rng(0).permuted(X, axis=0)
+    values, pictures = panels([2.9, 0.62 * (len(ranks) + 1)], [2.48], gap=0.6)
+    numbers = np.arange(1, len(sigma) + 1)
+    values.plot(numbers, sigma, ".-", color=BLUE, markersize=4, label="the images")
+    unrelated = np.linalg.svd(shuffled, compute_uv=False)
+    values.plot(numbers, unrelated, color=GREY, label="with pixels shuffled")
+    values.set(xlabel="position, largest first", ylabel="singular value", ylim=(0, None))
+    values.legend()
+    copies = [(U[:, :rank] * sigma[:rank]) @ Vt[:rank] for rank in ranks] + [X]
+    grid = np.block([[copy[:, j].reshape(image_shape) for copy in copies] for j in range(4)])
+    pictures.imshow(grid, "gray", vmin=0, vmax=X.max(), extent=(0, len(copies), 4, 0))
+    pictures.set_xticks(np.arange(len(copies)) + 0.5, [*map(str, ranks), "all"])
+    pictures.set(xlabel="singular values kept", ylabel="four of the images", yticks=[])
+    plt.show()
+
+
+def show_rank_surrogates() -> None:
+    """For a 1×1 matrix: rank against nuclear norm, and the cheapest factors of w = 2."""
+    left, right = panels([3, 3], [2.3])
+    left.plot([-1.5, 1.5], [1, 1], color=RED, label="rank")
+    left.plot([-1.5, 0, 1.5], [1.5, 0, 1.5], color=BLUE, label="nuclear norm, |w|")
+    left.plot(0, 1, "o", color=RED, markerfacecolor="white")
+    left.plot(0, 0, "o", color=RED)
+    left.set(xlabel="w", ylabel="penalty", title="A slope in place of a jump", ylim=(-0.1, 1.9))
+    left.set(xticks=[-1, 0, 1], yticks=[0, 1])
+    left.legend(loc="upper center")
+    a = np.linspace(0.6, 3.3)
+    right.plot(a, (a**2 + (2 / a) ** 2) / 2, color=ORANGE, label="½(a² + b²)")
+    right.axhline(2, color=BLUE, label="|w|")
+    right.plot(np.sqrt(2), 2, "o", color=BLACK, label="a = b")
+    right.set(xlabel="a, with b = 2/a", ylabel="penalty", title="Factors of w = 2", ylim=(0, 6))
+    right.set(xticks=[1, 2, 3], yticks=[0, 2, 4, 6])
+    right.legend(loc="upper center")
+    plt.show()
+
+
+def show_singular_value_paths(penalties: ndarray, weights: Mapping[str, ndarray]) -> None:
+    """One panel per entry of ``weights``, which holds a matrix W for each λ₃ in ``penalties``."""
+    paths = {title: np.linalg.svd(W, compute_uv=False) for title, W in weights.items()}
+    row = panels([3.3] * len(paths), [2.6], gap=0.55)
+    top = 1.05 * max(path.max() for path in paths.values()) or 1
+    for axes, (title, path) in zip(row, paths.items(), strict=True):
+        lines = axes.plot(penalties, path, ".-", color=BLUE, markersize=3, linewidth=1)
+        lines[0].set_label("one singular value of W")
+        axes.set(title=title, xlabel="λ₃ (logarithmic scale)", ylim=(-0.02 * top, top))
+        plain_log_axis(axes.xaxis)
+    row[0].set_ylabel("singular value")
+    legend_below(row[0], 1)
+    plt.show()
