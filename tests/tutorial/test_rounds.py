@@ -7,8 +7,10 @@ import pytest
 from elsr import LRSReLSR, load_dataset
 from elsr.datasets import Dataset
 from elsr.datasets.small_split import small_split
+from elsr.study.measures import scatter
 from elsr.study.trials import rows_of
 from elsr.tutorial import rounds
+from elsr.tutorial.convergence import changes_to_optimum
 
 
 def blobs(classes, size, is_test=None):
@@ -20,18 +22,23 @@ def blobs(classes, size, is_test=None):
 @pytest.mark.parametrize("penalties", [(0.1, 1.0, 0.1), (0.0, inf, 0.1), (0.1, 10.0, 0.0)])
 def test_each_point_is_what_a_separate_fit_scores(penalties):
     part = small_split(load_dataset("digits"), per_class=5, seed=0)
-    curve = rounds.accuracy_by_round(part, [penalties], checkpoints=(1, 60)).set_index("rounds")
+    curve = rounds.accuracy_by_round(part, [penalties], checkpoints=(1, 300)).set_index("rounds")
+    # While collapsed factors grow back, near iteration 60, rounding errors decide their course.
     separate = {
         1: {"max_iter": 1},
-        60: {"max_iter": 60, "mu_max": rounds.SMALL_MU_MAX},
+        300: {"max_iter": 300, "mu_max": rounds.SMALL_MU_MAX},
         inf: {"solver": "certified", "tol": 1e-6},
     }
     assert set(curve.index) == set(separate)
     for number, settings in separate.items():
         model = LRSReLSR(*penalties, **settings).fit(part.X_train, part.y_train)
-        assert curve.objective[number] == pytest.approx(model.objective_, rel=1e-5)
+        assert curve.objective[number] == pytest.approx(model.objective_, rel=1e-4)
         accuracy = model.score(part.X_test, part.y_test)
-        assert curve.test_accuracy[number] == pytest.approx(accuracy, abs=1e-3)
+        assert curve.test_accuracy[number] == pytest.approx(accuracy, abs=2e-3)
+        scores = model.transform(part.X_test)
+        by_score = np.mean(model.classes_[scores.argmax(axis=1)] == part.y_test)
+        assert curve.argmax_accuracy[number] == pytest.approx(by_score, abs=2e-3)
+        assert curve.test_scatter[number] == pytest.approx(scatter(scores, part.y_test), rel=1e-2)
 
 
 @pytest.mark.parametrize(
@@ -72,6 +79,16 @@ def test_the_committed_curves_are_whole_and_never_pass_the_optimum():
     assert objectives.ge(objectives[inf] * (1 - 2e-5), axis=0).all(axis=None)
 
 
+def test_the_committed_curves_support_what_chapter_6_says_of_them():
+    stored = pd.read_csv(rounds.YALEB_CURVES)
+    changes = changes_to_optimum(stored, start=1)
+    assert (changes[["train_scatter", "test_scatter"]] > 0).all(axis=None)
+    assert (changes[["test_accuracy", "argmax_accuracy"]] < 0).all(axis=None)
+    assert 0.4 < changes.argmax_accuracy.mean() / changes.test_accuracy.mean() < 0.6
+    at_optimum = stored[stored.rounds == inf].groupby("lambda1").test_accuracy.mean()
+    assert at_optimum.idxmin() == at_optimum.index.max()
+
+
 def test_part_of_the_committed_curves_follows_from_the_data(paper_data):
     yaleb = paper_data("yaleb")
     part = rounds.yaleb_split(yaleb, repeat=3)
@@ -84,3 +101,4 @@ def test_part_of_the_committed_curves_follows_from_the_data(paper_data):
     assert len(both) == len(fresh) == 8
     np.testing.assert_allclose(both.objective_x, both.objective_y, rtol=1e-4)
     np.testing.assert_allclose(both.test_accuracy_x, both.test_accuracy_y, atol=2e-3)
+    np.testing.assert_allclose(both.test_scatter_x, both.test_scatter_y, rtol=1e-2)

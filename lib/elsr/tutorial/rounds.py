@@ -1,4 +1,4 @@
-"""Test accuracy against rounds of the paper's ADMM, and at the certified optimum.
+"""Test accuracy against iterations of the paper's ADMM, and at the certified optimum.
 
 ``python -m elsr.study.rounds`` writes the committed curves for Yale B.
 """
@@ -17,10 +17,11 @@ from elsr.core.certificate import Problem
 from elsr.core.neighbours import unit_rows
 from elsr.datasets import Dataset, load_dataset
 from elsr.datasets.small_split import Split, small_split
-from elsr.models.factorisations import eigenbasis, shared_factorisations
+from elsr.models.factorisations import eigenbasis, sharing
 from elsr.models.lrsr_elsr import LRSReLSR
 from elsr.models.projection import ProjectionClassifier, ZeroWeightsWarning
 from elsr.paths import COMMITTED_STUDY
+from elsr.study.measures import scatter
 
 Penalties = tuple[float, float, float]
 
@@ -28,31 +29,24 @@ YALEB_CURVES = COMMITTED_STUDY / "yaleb_rounds.csv"
 YALEB_PER_CLASS = 10
 YALEB_PENALTIES = [(0.1, 10.0, 0.1), (0.01, 10.0, 0.01), (0.001, 10.0, 0.001)]
 CHECKPOINTS = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 500, 1000)
-# Low enough that the rounds never freeze. The customary μ stays below it for 49 rounds.
+# Low enough that ADMM never freezes. The customary μ stays below it for 49 iterations.
 SMALL_MU_MAX = 0.1
 
 
-class _GivenWeights(ProjectionClassifier):
-    """The family's rule of classification, around a W found elsewhere."""
-
-    _penalties = "lambda3"
-    unit_norm = True
-    rule = "nn"
+class GivenWeights(ProjectionClassifier):
+    """The family's rule of classification, around a W (c×d) that was found elsewhere."""
 
     def __init__(self, W: ndarray) -> None:
         self.W = W
 
-    def _check_settings(self) -> None:
-        pass
-
-    def _solve(self, X: ndarray, y: ndarray) -> ndarray:
+    def solve(self, X: ndarray, y: ndarray) -> ndarray:
         return self.W
 
 
 def _fits(
     part: Split, penalties: Penalties, checkpoints: Sequence[int]
 ) -> Iterator[tuple[float, float, ProjectionClassifier]]:
-    """The rounds, objective and classifier at the optimum, and then at each checkpoint."""
+    """The iterations, objective and classifier at the optimum, and then at each checkpoint."""
     best = LRSReLSR(*penalties, solver="certified", tol=1e-6).fit(part.X_train, part.y_train)
     yield inf, best.objective_, best
     basis = eigenbasis(unit_rows(part.X_train).T)
@@ -60,23 +54,39 @@ def _fits(
     rounds = admm.rounds(Problem(basis.X, basis.eigenvalues, y, *penalties), mu_max=SMALL_MU_MAX)
     for number, state in enumerate(islice(rounds, max(checkpoints)), start=1):
         if number in checkpoints:
-            model = _GivenWeights(basis.restore(state.W)).fit(part.X_train, part.y_train)
+            model = GivenWeights(basis.restore(state.W)).fit(part.X_train, part.y_train)
             yield number, state.objective, model
+
+
+def _measures(model: ProjectionClassifier, part: Split) -> dict[str, float]:
+    # These models have no bias, and a sample's length affects neither its argmax nor the scatter.
+    train_scores, test_scores = part.X_train @ model.coef_.T, part.X_test @ model.coef_.T
+    return {
+        "test_accuracy": np.mean(model.predict(part.X_test) == part.y_test),
+        "argmax_accuracy": np.mean(model.classes_[test_scores.argmax(axis=1)] == part.y_test),
+        "train_scatter": scatter(train_scores, part.y_train),
+        "test_scatter": scatter(test_scores, part.y_test),
+    }
 
 
 def accuracy_by_round(
     part: Split, settings: Sequence[Penalties], checkpoints: Sequence[int] = CHECKPOINTS
 ) -> pd.DataFrame:
-    """A row for each setting of (λ₁, λ₂, λ₃) and checkpoint. ``rounds=inf`` is the optimum."""
-    with shared_factorisations(), warnings.catch_warnings():
+    """One row per setting of (λ₁, λ₂, λ₃) and checkpoint. ``rounds=inf`` is the optimum.
+
+    ``test_accuracy`` is by the classifier's own rule, and ``argmax_accuracy`` by the largest score.
+    ``train_scatter`` and ``test_scatter`` are ratios of within-class to between-class scatter.
+    """
+    with sharing(), warnings.catch_warnings():
         warnings.simplefilter("ignore", ZeroWeightsWarning)
         rows = [
-            (*penalties, rounds, objective, model.score(part.X_test, part.y_test))
+            dict(zip(("lambda1", "lambda2", "lambda3"), penalties, strict=True))
+            | {"rounds": rounds, "objective": objective}
+            | _measures(model, part)
             for penalties in settings
             for rounds, objective, model in _fits(part, penalties, checkpoints)
         ]
-    columns = ["lambda1", "lambda2", "lambda3", "rounds", "objective", "test_accuracy"]
-    return pd.DataFrame(rows, columns=columns)
+    return pd.DataFrame(rows)
 
 
 def yaleb_split(yaleb: Dataset, repeat: int) -> Split:
