@@ -7,433 +7,747 @@
 # ---
 
 # %% [markdown]
-# # 4. Regression targets
+# # 4. Least squares and its three faults
 #
-# Logistic regression needed an optimiser. Least squares needs one linear solve, and it can classify
-# too: ask for a score of 1 on a sample's own class and 0 on every other. The trouble is that it
-# takes those numbers literally. This notebook shows the harm that does, and two ways of letting the
-# targets move. The second is the one that LRSR-eLSR builds on.
+# Logistic regression needed an optimiser and many iterations. Least squares needs only one system
+# of linear equations. **Can a method so simple be a good classifier, and where does it go wrong?**
 #
-# **The route**
+# The LRSR-eLSR paper (Wu et al. 2023) starts from this question. It finds three faults in least
+# squares: its targets are rigid, it is sensitive to noise, and it ignores the correlation between
+# samples. In this chapter you will learn
 #
-# 1. *Least squares onto 0/1 targets* (LSR), and an easy problem that it gets wrong.
-# 2. *ε-dragging* (DLSR): a target may move away from the other classes.
-# 3. *Retargeting* (ReLSR): any target will do, if the true class leads by 1.
-# 4. *The three on real data*, where the penalty matters too.
-# 5. *The family*, in one table.
+# - how to classify with least squares, and why it can fail on a very easy problem;
+# - two ways to let the targets move, one of which LRSR-eLSR builds on;
+# - why absolute values resist noise better than squares do;
+# - what the singular value decomposition and the rank of a matrix say about data;
+# - how seventeen methods fit into one family.
+#
+# You need matrix multiplication, and the idea of a gradient from chapter 2.
 
 # %% tags=["parameters"]
-data = "digits"  # a named data set, or the path of your own
+# A named data set, or the path of your own. A relative path starts from this notebook's folder in
+# JupyterLab, and from the current folder under `elsr report`.
+data = "digits"
 features = None  # in your own file, the variable that holds the samples
 labels = None  # in your own file, the variable or column that holds the labels
 resize = None  # for your own images, a size such as 32 or "28x23"
+images = None  # "28x28" if the rows are images of that size; False if they are not images
+transpose = False  # True if your images appear mirrored about their diagonal
+color = False  # True keeps the colours of your images
+encoding = "utf-8"  # the encoding of your text file
+min_per_class = None  # leave out classes with fewer samples than this
 max_gb = 4.0  # refuse data larger than this
 seed = 0  # chooses the training samples
-per_class = 40  # training samples a class
+per_class = 40  # training samples per class
 repeats = 3  # random splits to average over
 
-# %%
+# %% tags=["hide-input"]
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, add_dummy_feature
 
-import elsr
-from elsr import DLSR, LSR, ReLSR
 from elsr.core.prox import one_hot, retarget
-from elsr.datasets import load_for_comparison
-from elsr.datasets.small_split import Split, small_split
-from elsr.datasets.splits import hold_out
+from elsr.datasets import load_dataset, load_for_comparison
 from elsr.models.baselines.shared import drag
-from elsr.models.factorisations import shared_factorisations
 from elsr.plots.style import use_style
-from elsr.plots.targets import show_penalty_curves, show_toy
-from elsr.tutorial.display import as_text, finding, say, show_source, show_table
+from elsr.plots.svd import show_low_rank_images, show_singular_directions
+from elsr.plots.targets import (
+    show_allowed_targets,
+    show_outlier,
+    show_penalty_curves,
+    show_toy_weights,
+)
+from elsr.tutorial.display import (
+    as_text,
+    figure,
+    finding,
+    say,
+    show_reading,
+    show_source,
+    show_table,
+)
+from elsr.tutorial.exercises import check
+from elsr.tutorial.penalty_sweep import sweep_penalties
 
 use_style()
 np.set_printoptions(precision=3, suppress=True)
 
 # %% [markdown]
-# ## 1. Least squares onto 0/1 targets
+# ## Least squares as a classifier
 #
-# From here on, the formulas follow the paper and keep **a sample in each column**. With $n$
-# samples, $d$ features and $c$ classes, the data $X$ are $d \times n$ and the weights $W$ are
-# $c \times d$. Column $j$ of $WX$ then holds the $c$ *scores* of sample $j$. (The classifiers still
-# take a sample a row, as everything in scikit-learn does.)
-#
-# The plainest *targets* for those scores are the one-hot matrix $Y$. Here it is for four samples,
-# of classes 0, 2, 1 and 0:
+# *Regression* predicts numbers, while classification predicts a class. To classify by regression,
+# we turn each label into numbers: 1 for the sample's own class, and 0 for every other class. The
+# numbers that we ask a model to produce are its **targets**, and this choice of them is called
+# **one-hot encoding**. Here is the matrix $Y$ of targets for four samples, whose classes are 0, 2,
+# 1 and 0:
 
 # %%
 one_hot(np.array([0, 2, 1, 0]))
 
 # %% [markdown]
-# *Least squares regression*, LSR, brings the scores as near to $Y$ as it can. A *ridge penalty*
-# $\lambda$ keeps the weights small, and $\|\cdot\|^2$ is the sum of a matrix's squared entries:
+# Notice that **each sample is now a column**. From here on our formulas follow the paper in this.
+# (The library's classifiers still take one sample per row, as all of scikit-learn does.) With $n$
+# samples, $d$ features and $c$ classes, the matrices are these:
 #
-# $$\text{minimise} \quad \|WX - Y\|^2 + \lambda\|W\|^2$$
+# | Matrix | Shape | What it holds |
+# |---|---|---|
+# | $X$ | $d \times n$ | The data, one column per sample |
+# | $W$ | $c \times d$ | The weights, one row per class |
+# | $S = WX$ | $c \times n$ | The scores: one for every class and sample |
+# | $Y$ | $c \times n$ | The one-hot targets |
 #
-# The gradient is $2(WX - Y)X^\top + 2\lambda W$. Set it to zero, and the training is done:
+# **Least squares regression** (LSR) chooses the weights that bring the scores as close to the
+# targets as possible. It measures closeness with the **Frobenius norm** $\|\cdot\|$, which is the
+# square root of the sum of a matrix's squared entries: the length that the matrix would have as one
+# long vector. The quantity that we minimise, called the **objective**, is
 #
-# $$W = YX^\top(XX^\top + \lambda I)^{-1}$$
+# $$\|WX - Y\|^2 + \lambda\|W\|^2 \qquad (4.1)$$
 #
-# Let us try it on a toy that you could classify with a ruler: three clumps in a row.
+# The first term is the loss. The second is the same kind of penalty on large weights that we met
+# in chapter 2, and with it the method is known as **ridge regression**. The number $\lambda$ is a
+# **hyperparameter**: a setting that we choose before training, as opposed to a weight that training
+# finds.
+#
+# Gradients of matrix expressions look much like ordinary derivatives. The derivative of
+# $(wx - y)^2$ is $2(wx - y)x$, and the gradient of equation (4.1) is
+# $2(WX - Y)X^\top + 2\lambda W$. At the minimum the gradient is zero. Solving for $W$ gives
+#
+# $$W = YX^\top(XX^\top + \lambda I)^{-1} \qquad (4.2)$$
+#
+# where $I$ is the identity matrix. That is the whole of training, with no learning rate and no
+# iterations. To classify a sample, we compute its scores and, for now, choose the largest.
+#
+# ## Fault 1: the targets are rigid
+#
+# Let us try a toy problem that you could solve with a ruler: three clusters of points in a row. We
+# add a third feature that is always 1, so that each class has a bias, and we use no penalty.
+
 
 # %%
-y = np.repeat([0, 1, 2], 30)
+def least_squares(X: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Equation (4.2) with λ = 0. Solving the equations is more accurate than inverting."""
+    return np.linalg.solve(X @ X.T, X @ targets.T).T
+
+
+toy_y = np.repeat([0, 1, 2], 30)
 centres = np.array([[-3, 0], [0, 0], [3, 0]])
-points = centres[y] + np.random.RandomState(0).normal(scale=0.5, size=(90, 2))
+points = centres[toy_y] + np.random.RandomState(0).normal(scale=0.5, size=(90, 2))
+toy_X = np.vstack([points.T, np.ones(90)])
+
+W_lsr = least_squares(toy_X, one_hot(toy_y))
+W_lsr
+
+# %% tags=["hide-input"]
+with figure(
+    "toy-lsr",
+    caption="Least squares fails on an easy problem. Left: the middle class is squeezed into a "
+    "wedge, and the circled points are misclassified. Right: each point has three scores, one in "
+    "each colour, and a thin line joins each score to its target of 0 or 1.",
+    alt="Three well-separated clusters in a row. The region predicted for the middle cluster is a "
+    "narrow wedge that misses most of its points. At that cluster all three scores are near 1/3.",
+):
+    show_toy_weights(W_lsr, toy_X, toy_y, one_hot(toy_y), "LSR")
 
 # %% [markdown]
-# On the toy we use no penalty and no scaling, and the largest score gives the label. An extra
-# feature that is always 1 gives LSR a bias.
+# The right panel shows what went wrong. Least squares makes the thin lines as short as it can, and
+# cares about nothing else.
+#
+# From left to right, the orange score is asked to be 0, then 1, then 0 again. A linear function
+# cannot rise and then fall, so it settles for about 1/3 everywhere. That would be enough to win in
+# the middle if the blue and green scores were low there. But if the blue score fell more steeply,
+# it would end far below its target of 0 on the right, and least squares would count that as a large
+# error. So all three scores meet at about 1/3, and chance picks the winner. This failure is known
+# as **masking** (Hastie et al. 2009).
+#
+# The cause is that **least squares penalises a score for being too right.** To see it in numbers,
+# take three samples that all belong to class 0, so that each has the target (1, 0, 0).
 
 # %%
-plain = {"unit_norm": False, "rule": "argmax"}
-lsr = make_pipeline(FunctionTransformer(add_dummy_feature), LSR(0, **plain)).fit(points, y)
-show_toy(lsr, points, y, one_hot(y), "LSR")
+example_S = np.array([[3.0, -2.0, -1.0], [0.5, 0.6, 0.2], [2.0, 0.8, 0.6]]).T
+example_y = np.array([0, 0, 0])
 
-# %%
-lsr_mistakes = np.sum(lsr.predict(points) != y)
-say(f"LSR mislabels **{lsr_mistakes} of the {len(y)}** points that it was trained on.")
+
+# %% tags=["hide-input"]
+def show_losses(targets: np.ndarray) -> None:
+    table = {
+        "Scores": map(str, example_S.T),
+        "Target": map(str, targets.T + 0),
+        "Loss": np.sum((example_S - targets) ** 2, axis=0).round(2),
+    }
+    cases = ["a: clearly right", "b: wrong", "c: right, but all high"]
+    show_table(pd.DataFrame(table, index=cases))
+
+
+show_losses(np.eye(3)[:, example_y])
 
 # %% [markdown]
-# On the left, the middle class has been squeezed into a wedge. The right panel shows why. Each
-# point has three scores, one in each colour, and a thin line ties each score to its target. Least
-# squares shortens those lines, and cares for nothing else.
+# Sample b is the only one that is misclassified, yet it has the smallest loss. The loss is not
+# measuring what we care about.
 #
-# The orange score should be 0, then 1, then 0 again. A straight line can only settle for about 1/3
-# throughout. That would be enough, if blue and green were low in the middle. But blue cannot fall
-# steeply, because it would then go far below 0 on the right, and **a score that is too right costs
-# as much as one that is wrong**. So all three scores meet at about 1/3, and noise picks the winner.
-#
-# Three score vectors for a sample of class 0 make the point in numbers:
+# The remedy is to allow a whole *set* of targets, and to measure the loss to the nearest of them.
+# The figure shows the idea with two classes, where a sample's scores are a point in the plane. We
+# call any class other than the true one a **rival**. The next two sections explain the two new
+# methods in it.
 
-# %%
-S = np.array([[3.0, -2.0, -1.0], [0.5, 0.6, 0.2], [2.0, 0.8, 0.6]]).T
-true = np.array([0, 0, 0])
-cases = ["right by a mile", "wrong", "right, with every score high"]
-
-
-def show_losses(**targets: np.ndarray) -> None:
-    table = pd.DataFrame({"scores": map(str, S.T)}, index=cases)
-    for method, T in targets.items():
-        table[f"{method} target"] = list(map(str, T.T + 0))
-        table[f"{method} loss"] = np.sum((S - T) ** 2, axis=0).round(3)
-    show_table(table)
-
-
-show_losses(LSR=np.eye(3)[:, true])
+# %% tags=["hide-input"]
+with figure(
+    "allowed-targets",
+    caption="The targets that three methods allow (green), and three samples like those in the "
+    "table. Points below the dotted line are classified correctly. A sample's loss is the squared "
+    "length of its orange line. ReLSR alone penalises nothing but the misclassified sample, b.",
+    alt="Three plots of the rival's score against the true class's score. LSR allows only the "
+    "point (1, 0), and all three samples are far from it. DLSR allows the quadrant to the right of "
+    "and below that point, which contains sample a. ReLSR allows a half-plane that contains a and "
+    "c.",
+):
+    show_allowed_targets()
 
 # %% [markdown]
-# The only wrong answer has the smallest loss.
+# ### Dragging the targets
 #
-# ## 2. ε-dragging
+# **Discriminative least squares regression** (DLSR; Xiang et al. 2012) lets each target move in
+# the direction that does no harm. A 1 may become $1 + \epsilon$, and a 0 may become $-\epsilon$,
+# for any $\epsilon \geq 0$. This is called **ε-dragging**.
 #
-# *Discriminative* least squares regression, DLSR (Xiang, Nie, Meng, Pan and Zhang 2012), lets each
-# target be dragged in the harmless direction: a 1 may become $1 + \epsilon$, and a 0 may become
-# $-\epsilon$. Collect all the $\epsilon$ in a matrix $M \geq 0$, and their directions in
-# $2Y - 1$. With a bias $b$, and $\circ$ for the product entry by entry:
+# Collect all the $\epsilon$ in a matrix $M$. The matrix $2Y - 1$ holds the directions: $+1$ for
+# the true class and $-1$ for its rivals. With $\circ$ for multiplication entry by entry, the
+# dragged targets are
 #
-# $$\text{minimise} \quad \|WX + b\mathbf{1}^\top - T\|^2 + \lambda\|W\|^2
-# \quad \text{where} \quad T = Y + (2Y - 1) \circ M$$
+# $$T = Y + (2Y - 1) \circ M, \quad M \geq 0 \qquad (4.3)$$
 #
-# Now there are two unknowns, the weights and the targets. Each is easy when the other is held
-# still, so they take turns, starting from $T = Y$:
-#
-# 1. **Fit the targets.** This is ridge regression, with $T$ in place of $Y$.
-# 2. **Move the targets** as near to the scores $S = WX + b\mathbf{1}^\top$ as the rule allows.
-#
-# Neither step can raise the objective. In the second, each entry is on its own: a score on the
-# harmless side becomes its own target, and any other keeps its 0 or 1.
+# Finding the allowed target nearest to given scores is easy, because each entry can be treated
+# separately. A score that is already on the harmless side becomes its own target. Any other score
+# keeps its target of 0 or 1.
 
-# %%
+# %% tags=["hide-input"]
 show_source(drag)
-
-# %%
-show_losses(DLSR=drag(S, true))
+show_losses(drag(example_S, example_y))
 
 # %% [markdown]
-# Being right by a mile is now free. Back to the toy:
+# Sample a now costs nothing. But we have two unknowns, the weights $W$ and the targets $T$:
+#
+# $$\min_{W,\ T} \quad \|WX - T\|^2 + \lambda\|W\|^2 \qquad (4.4)$$
+#
+# Each is easy to find when the other is held fixed, so we let them take turns. This is called
+# **alternating minimisation**, and one pass through both steps is an **iteration**. Neither step
+# can increase the objective, since each could always leave its matrix as it is.
+
 
 # %%
-dlsr = DLSR(0, **plain).fit(points, y)
-show_toy(dlsr, points, y, drag(dlsr.transform(points).T, y), "DLSR")
+def alternate(X: np.ndarray, y: np.ndarray, move: Callable) -> tuple[np.ndarray, np.ndarray]:
+    T = one_hot(y)
+    for _ in range(30):
+        W = least_squares(X, T)  # fit the weights to the targets
+        T = move(W @ X, y)  # move the targets as near to the scores as is allowed
+    return W, T
 
-# %%
-dlsr_mistakes = np.sum(dlsr.predict(points) != y)
-say(f"After {dlsr.n_iter_} rounds, DLSR mislabels **{dlsr_mistakes}** of the points.")
+
+W_dlsr, T_dlsr = alternate(toy_X, toy_y, drag)
+W_dlsr
+
+# %% tags=["hide-input"]
+with figure(
+    "toy-dlsr",
+    caption="With dragged targets, the blue and green scores may be steep, so they drop out of the "
+    "way in the middle. The orange lines are as long as before.",
+    alt="The same three clusters. The middle region is now wide enough for almost all of its "
+    "points. The blue and green scores cross below the flat orange score.",
+):
+    show_toy_weights(W_dlsr, toy_X, toy_y, T_dlsr, "DLSR")
 
 # %% [markdown]
-# Blue and green are free to be steep, so they drop out of the way in the middle. But look at the
-# orange lines, which are as long as ever. Each score must still pass the fixed marks 0 and 1 by
-# itself, and the orange one never can. For the same reason, the table's last row is still charged,
+# Dragging helps, but it still compares each score with the fixed marks 0 and 1. The flat orange
+# score can never satisfy both. For the same reason, sample c in the table is still penalised,
 # although its true class wins easily.
 #
-# ## 3. Retargeting
+# ### Learning the targets
 #
-# A label depends only on the *differences* between a sample's scores. *Retargeted* least squares
-# regression, ReLSR (Zhang, Wang, Xiang and Liu 2015), drops 0 and 1 altogether. It keeps DLSR's
-# objective and its two steps, and allows any target $t$ whose true class $k$ leads by a *margin*
-# of 1:
+# Only the *differences* between a sample's scores decide its class. **Retargeted least squares
+# regression** (ReLSR; Zhang et al. 2015) therefore gives up 0 and 1 altogether. It keeps the
+# objective in equation (4.4), and allows any target $t$ in which the true class $y$ leads every
+# rival by a **margin** of at least 1:
 #
-# $$t_k - t_i \geq 1 \quad \text{for every} \quad i \neq k$$
+# $$t_y - t_i \geq 1 \quad \text{for every rival } i \qquad (4.5)$$
 #
-# Which such $t$ is nearest to the scores $s$? Call $v_i = s_i + 1 - s_k$ the *shortfall* against
-# rival $i$. Suppose that we lift the true class by $\Delta$. Each rival with $v_i > \Delta$ must
-# then come down by the rest, and the others can stay. The squared distance is
+# Which allowed target is nearest to a sample's scores $s$? The nearest point of a set is called the
+# **projection** onto that set. With two classes, the figure above has the answer: raise the true
+# class and lower the rival by equal amounts, until they are 1 apart. With more classes, we can find
+# it in three steps.
 #
-# $$\Delta^2 + \sum_{i \neq k} \max(v_i - \Delta, 0)^2$$
+# **First, measure how far each rival is from the margin.** We call this its *shortfall*,
+# $v_i = s_i + 1 - s_y$. A rival whose shortfall is negative is far enough behind already.
 #
-# Sort the shortfalls, largest first. If $m$ rivals come down, the derivative is zero at
+# **Second, reduce the problem to one number.** Suppose that we raise the true class by $\Delta$.
+# A rival with $v_i > \Delta$ must then come down by $v_i - \Delta$, and the others can stay where
+# they are. The squared distance that we have moved is
 #
-# $$\Delta = \frac{v_1 + \dots + v_m}{m + 1}$$
+# $$\Delta^2 + \sum_{i \neq y} \max(v_i - \Delta,\ 0)^2 \qquad (4.6)$$
 #
-# Taking in one more rival raises this value exactly when that rival's shortfall exceeds it, which
-# is when the rival must come down. So the right $m$ is the one that gives the largest $\Delta$.
-# With no shortfall, $\Delta = 0$.
+# Its derivative is zero when $\Delta = \sum_{i \neq y} \max(v_i - \Delta,\ 0)$. In words, *the true
+# class rises by as much as its rivals fall in total.*
+#
+# **Third, find out which rivals move.** Sort the shortfalls, largest first. If the first $p$ rivals
+# move, the balance reads $\Delta = (v_1 + \dots + v_p) - p\Delta$, which we can solve for $\Delta$.
+# A wrong $p$ either leaves out a positive term or includes a negative one, so it gives a $\Delta$
+# that is too small. The right $p$ is therefore the one that gives the largest value:
+#
+# $$\Delta = \max_p \frac{v_1 + \dots + v_p}{p + 1} \qquad (4.7)$$
+#
+# The choice $p = 0$ gives $\Delta = 0$, which is right for a sample that already has its margin.
 
-# %%
+# %% tags=["hide-input"]
 show_source(retarget)
-
-# %%
-show_losses(ReLSR=retarget(S, true))
+show_losses(retarget(example_S, example_y))
 
 # %% [markdown]
-# Check the second row by hand. The shortfalls are 1.1 and 0.7. One rival gives
-# $\Delta = 1.1/2 = 0.55$ and two give $\Delta = 1.8/3 = 0.6$, so the true class rises from 0.5 to
-# 1.1, and both rivals come down to 0.1. At last, only the wrong answer is charged.
+# Check sample b by hand. Its shortfalls are 1.1 and 0.7. Moving one rival gives
+# $\Delta = 1.1/2 = 0.55$, and moving both gives $\Delta = 1.8/3 = 0.6$, which is larger. So the
+# true class rises from 0.5 to 1.1, and both rivals come down to 0.1. At last, only the wrong
+# answer has a loss.
+#
+# To train ReLSR, we use the same loop with the new way of moving the targets.
 
 # %%
-relsr = ReLSR(0, **plain).fit(points, y)
-show_toy(relsr, points, y, retarget(relsr.transform(points).T, y), "ReLSR")
+W_relsr, T_relsr = alternate(toy_X, toy_y, retarget)
+W_relsr
 
-# %% [markdown]
-# Most of the thin lines have gone. Only points near a boundary still pull on the weights, much as
-# in a support vector machine.
+# %% tags=["hide-input"]
+with figure(
+    "toy-relsr",
+    caption="With learnt targets, most of the thin lines have gone. Only the points near a "
+    "boundary still have a loss, so only they influence the weights.",
+    alt="The same three clusters, each now wholly inside its own region. The orange score is flat "
+    "at about 1, well above the point where the blue and green scores cross.",
+):
+    show_toy_weights(W_relsr, toy_X, toy_y, T_relsr, "ReLSR")
 
-# %%
-relsr_mistakes = np.sum(relsr.predict(points) != y)
+mistakes = [np.sum((W @ toy_X).argmax(axis=0) != toy_y) for W in (W_lsr, W_dlsr, W_relsr)]
 finding(
-    f"Fixed 0/1 targets can fail on an easy problem. Of {len(y)} points in three clumps in a row, "
-    f"least squares (LSR) mislabels {lsr_mistakes}. Letting the targets move cuts that to "
-    f"{dlsr_mistakes} with ε-dragging (DLSR), and to {relsr_mistakes} with retargeting "
-    "(ReLSR).",
-    toy_mistakes_lsr=lsr_mistakes,
-    toy_mistakes_dlsr=dlsr_mistakes,
-    toy_mistakes_relsr=relsr_mistakes,
+    f"Fixed 0/1 targets can fail on an easy problem. Of {len(toy_y)} points in three clusters in a "
+    f"row, least squares (LSR) misclassifies {mistakes[0]}. The count is {mistakes[1]} with "
+    f"dragged targets (DLSR), and {mistakes[2]} with learnt targets (ReLSR).",
+    toy_mistakes_lsr=mistakes[0],
+    toy_mistakes_dlsr=mistakes[1],
+    toy_mistakes_relsr=mistakes[2],
 )
 
 # %% [markdown]
-# ## 4. The three on real data
+# ### Does it matter on real data?
 #
-# The toy was built to defeat LSR. Do moving targets matter on data that were not?
+# The toy was designed to defeat least squares, so we should also try data that were not.
 
-# %%
-dataset = load_for_comparison(data, features=features, labels=labels, resize=resize, max_gb=max_gb)
-# Choosing λ takes two samples a class: one to fit and one to check.
-parts = [small_split(dataset, max(per_class, 2), [seed, repeat]) for repeat in range(repeats)]
-say(f"The data set is **{as_text(dataset.name)}**. {parts[0].description}")
-
-# %% [markdown]
-# The classifiers now run with their defaults, which are the customs of this field. Each sample is
-# scaled to length 1. A test sample takes the label of the training sample whose scores point most
-# nearly the same way; with only two classes, the largest score decides. DLSR and ReLSR have a bias
-# and run at most 30 rounds, while LSR has no bias. Each takes $\lambda$ as its first argument.
-#
-# For each method and penalty we take two measurements. *Validation* accuracy comes from a quarter
-# of the training samples, held out from a fit to the rest. *Test* accuracy comes from a fit to
-# them all. Only the first may choose $\lambda$.
-
-# %%
-methods = {"LSR": LSR, "DLSR": DLSR, "ReLSR": ReLSR}
-penalties = [0.0001, 0.001, 0.01, 0.1, 1, 10, 100]
-
-
-def accuracies(model: LSR | DLSR | ReLSR, part: Split) -> tuple[float, float]:
-    X, y = part.X_train, part.y_train
-    kept, held = hold_out(y, 0.25, seed)
-    validation = model.fit(X[kept], y[kept]).score(X[held], y[held])
-    return 100 * validation, 100 * model.fit(X, y).score(part.X_test, part.y_test)
-
-
-# %%
-rows = []
-for repeat, part in enumerate(parts):
-    with shared_factorisations():  # one eigendecomposition serves every method and penalty
-        for name, method in methods.items():
-            rows += [(name, repeat, lam, *accuracies(method(lam), part)) for lam in penalties]
-results = pd.DataFrame(rows, columns=["method", "repeat", "lam", "validation", "test"])
-
-# %%
-curves = results.pivot_table("test", index="lam", columns="method")[list(methods)]
-show_penalty_curves(curves)
-
-# %%
-gain = curves["ReLSR"] - curves["LSR"]
-say(
-    "Compare the gaps between the curves with the rise and fall of each. ReLSR's lead over LSR "
-    f"runs from {gain.min():+.1f} points (at λ = {gain.idxmin():g}) to {gain.max():+.1f} "
-    f"(at λ = {gain.idxmax():g}). The penalty alone moves LSR by "
-    f"{np.ptp(curves['LSR']):.1f} points."
+# %% tags=["hide-input"]
+dataset = load_for_comparison(
+    data,
+    features=features,
+    labels=labels,
+    resize=resize,
+    images=images,
+    transpose=transpose,
+    color=color,
+    encoding=encoding,
+    min_per_class=min_per_class,
+    max_gb=max_gb,
 )
+show_reading(dataset)
 
 # %% [markdown]
-# A comparison at one shared penalty can therefore mislead. The fair one lets each method choose its
-# own on each split, by validation accuracy.
+# The library's classes `LSR`, `DLSR` and `ReLSR` follow the conventions of the papers in this
+# field. Each sample is scaled to length 1. DLSR and ReLSR have a bias and run for at most 30
+# iterations, while LSR has no bias. A test sample takes the label of the training sample whose
+# scores are most like its own, a rule that chapter 5 explains.
+#
+# For each method and each penalty $\lambda$ we measure two accuracies. For the **validation
+# accuracy**, we hold out a quarter of the training samples and fit the model to the rest. For the
+# **test accuracy**, we fit it to all the training samples and classify the test set.
 
 # %%
-chosen = results.loc[results.groupby(["method", "repeat"])["validation"].idxmax()]
-summary = chosen.groupby("method")["test"].agg(["mean", "min", "max"]).loc[list(methods)]
-summary["peak"] = curves.max()
-headings = ["mean test accuracy (%)", "worst split", "best split", "peak of the curve"]
-show_table(summary.round(1).set_axis(headings, axis=1).rename_axis(None))
+sweep = sweep_penalties(dataset, per_class, repeats, seed)
+show_table(sweep.mean("validation").round(1), folded="Mean validation accuracy (%)")
+
+# %% tags=["hide-input"]
+curves = sweep.mean("test")
+lead = curves["ReLSR"] - curves["LSR"]
+with figure(
+    "targets-and-penalty",
+    caption=f"Test accuracy on {as_text(sweep.data_name)} (random splits averaged: "
+    f"{sweep.repeats}). {sweep.description} ReLSR minus LSR ranges from {lead.min():+.1f} points "
+    f"at λ = {lead.idxmin():g} to {lead.max():+.1f} at λ = {lead.idxmax():g}. The penalty alone "
+    f"changes LSR's accuracy by {np.ptp(curves['LSR']):.1f} points.",
+    alt="Test accuracy against the ridge penalty, with one curve per method. "
+    + " ".join(f"{m} peaks at {c.max():.1f}%, at {c.idxmax():g}." for m, c in curves.items()),
+):
+    show_penalty_curves(curves)
 
 # %% [markdown]
-# The last column is what a choice made with the test labels would report. No real user has
-# those, but it is free of the luck of a small validation set, so read the two side by side.
+# The gap between two methods can depend greatly on the penalty, so a comparison at one shared
+# penalty may mislead. A fair comparison lets each method choose its own penalty. It must choose by
+# validation accuracy, because a real user does not know the test labels.
 
-# %%
-tuned, untuned, peak = summary["mean"], curves.iloc[0], summary["peak"]
+# %% tags=["hide-input"]
+table = sweep.tuned().assign(peak=sweep.mean("test").max())
+tuned, peak, untuned = table["mean"], table["peak"], sweep.mean("test").iloc[0]
 finding(
-    f"On {as_text(dataset.name)}, with almost no ridge penalty, fixed targets (LSR) reach "
-    f"{untuned['LSR']:.1f}% test accuracy, dragged ones (DLSR) {untuned['DLSR']:.1f}% and learnt "
-    f"ones (ReLSR) {untuned['ReLSR']:.1f}%. With each method's penalty chosen on held-out training "
-    f"samples, they reach {tuned['LSR']:.1f}%, {tuned['DLSR']:.1f}% and {tuned['ReLSR']:.1f}%; "
-    f"at the penalty that suits the test samples best, {peak['LSR']:.1f}%, {peak['DLSR']:.1f}% "
-    f"and {peak['ReLSR']:.1f}%.",
+    f"On {as_text(sweep.data_name)}, with each method's penalty chosen by validation, fixed "
+    f"targets (LSR) reach {tuned['LSR']:.1f}% test accuracy, dragged targets (DLSR) "
+    f"{tuned['DLSR']:.1f}% and learnt targets (ReLSR) {tuned['ReLSR']:.1f}%. With almost no "
+    f"penalty they reach {untuned['LSR']:.1f}%, {untuned['DLSR']:.1f}% and "
+    f"{untuned['ReLSR']:.1f}%. At the penalty that happens to suit the test set best, they reach "
+    f"{peak['LSR']:.1f}%, {peak['DLSR']:.1f}% and {peak['ReLSR']:.1f}%.",
     lsr_test_accuracy=tuned["LSR"] / 100,
     dlsr_test_accuracy=tuned["DLSR"] / 100,
     relsr_test_accuracy=tuned["ReLSR"] / 100,
 )
+headings = ["Mean", "Worst split", "Best split", "Peak of the curve"]
+table = table.round(1).set_axis(headings, axis=1).rename_axis(None)
+show_table(table, folded="Test accuracy (%) at the penalty chosen by validation")
 
 # %% [markdown]
-# Why might moving targets help when the penalty is weak? To hit exactly 0 or 1 on every sample,
-# LSR may need large weights that cancel each other, and those amplify noise in a new sample. Looser
-# targets can be met with smaller weights. Here is the size of $W$ at the weakest penalty:
+# A small validation set can choose badly by chance, so it is worth reading the validated accuracy
+# beside the peak of the curve.
+#
+# Why might movable targets help when the penalty is weak? To produce exactly 0 or 1 for every
+# training sample, LSR may need large weights that nearly cancel, and large weights amplify the
+# noise in a new sample. If that is so, the looser targets should be met with smaller weights.
+
+# %% tags=["hide-input"]
+sizes = sweep.mean("weight_norm").iloc[0]
+say(
+    f"On {as_text(sweep.data_name)} at λ = {sizes.name:g}, the mean of ‖W‖ is {sizes['LSR']:.1f} "
+    f"for LSR, {sizes['DLSR']:.1f} for DLSR and {sizes['ReLSR']:.1f} for ReLSR. "
+    + (
+        "That agrees with the explanation."
+        if sizes.idxmax() == "LSR"
+        else "So the explanation does not apply to these data."
+    )
+)
+
+# %% [markdown]
+# ## Fault 2: squares are sensitive to noise
+#
+# Real data contain mistakes: a wrong label, or a face half hidden by a scarf. A sample that lies
+# far from the rest is called an **outlier**. Under the squared loss, one error of 10 costs as much
+# as a hundred errors of 1, so the fit will give up a great deal to reduce it. Under the absolute
+# loss it costs only as much as ten.
+
+# %% tags=["hide-input"]
+with figure(
+    "outlier",
+    caption="The squared loss grows ever more steeply (left), so a single outlier pulls its line "
+    "away from the other nine samples (right). The absolute loss has the same slope for every "
+    "error, and its line stays with the majority.",
+    alt="Left: a parabola and a V shape. Right: nine points on a rising line, and one point far "
+    "below it. The least squares line is nearly flat, while the absolute loss follows the nine.",
+):
+    show_outlier()
+
+# %% [markdown]
+# A method that a few bad samples cannot spoil is called **robust**. Robust methods replace some of
+# the squares with sizes that are *not* squared. Two such measures of a matrix are common.
+#
+# - The **ℓ₁ norm**, $\|E\|_1$, adds up the absolute values of the entries.
+# - The **ℓ₂,₁ norm**, $\|E\|_{2,1}$, adds up the lengths of the rows. (The "2" says how each row is
+#   measured, and the "1" says that the results are simply added.)
+#
+# These norms have a second useful property. The V shape in the figure keeps its full slope all the
+# way to zero, while the parabola flattens out. As a penalty, the V therefore pushes small values to
+# *exactly* zero, as chapter 5 will show. A matrix that is mostly zeros is called **sparse**. The ℓ₁
+# norm favours few non-zero entries, and the ℓ₂,₁ norm favours few non-zero rows. Many robust
+# methods collect the noise in a matrix $E$ and use one of these norms to keep it sparse.
+#
+# ## Fault 3: the correlation between samples is ignored
+#
+# The loss in equation (4.1) is a sum with one term per sample. No term says that two images of the
+# same digit are closely related, or that a 3 and an 8 share most of their strokes. To make use of
+# such structure, we first need a way to measure it.
+#
+# ### A primer on rank and the singular value decomposition
+#
+# The **rank** of a matrix is the number of independent directions among its columns. If all the
+# columns lie along one line through the origin, the rank is 1. If they lie in one plane, it is at
+# most 2, however many columns there are. A matrix of low rank is highly redundant: all of its
+# columns are mixtures of the same few patterns.
+#
+# Real data never lie *exactly* along a line, so we also want to know how much each direction
+# matters. The **singular value decomposition** (SVD) tells us. It writes any matrix as a sum of
+# simple layers, each of rank 1:
+#
+# $$X = \sigma_1 u_1 v_1^\top + \sigma_2 u_2 v_2^\top + \dots = U \Sigma V^\top \qquad (4.8)$$
+#
+# - Each $u_i$ is a direction, or pattern. These have length 1 and are perpendicular to each other.
+# - Each $v_i$ says how much of that pattern goes into each column. These too have length 1 and are
+#   perpendicular. The $u_i$ and $v_i$ are the **singular vectors**.
+# - Each $\sigma_i \geq 0$ is the strength of its layer, and is called a **singular value**. They
+#   are listed from largest to smallest.
+#
+# The short form on the right has the $u_i$ as the columns of $U$, the $v_i$ as the columns of $V$,
+# and the $\sigma_i$ on the diagonal of $\Sigma$. **The rank is the number of singular values that
+# are not zero.** In this matrix, every column is a multiple of (1, 2), so there is only one:
 
 # %%
-first = parts[0]
-weights = [
-    method(penalties[0]).fit(first.X_train, first.y_train).coef_ for method in methods.values()
-]
-sizes = [f"{np.linalg.norm(W):.1f} for {name}" for name, W in zip(methods, weights, strict=True)]
-say(f"‖W‖ is {', '.join(sizes)}.")
+np.linalg.svd([[1, 2, -2], [2, 4, -4]], compute_uv=False)
 
 # %% [markdown]
-# ## 5. The family
-#
-# Many published methods make the same three choices: a **target**, a **loss** that measures the
-# miss, and a **penalty**. Here are those in this package. Three more norms appear, each a way to
-# ask for something simple:
-#
-# - $\|A\|_1$ adds up the entries' absolute values, and favours few non-zero entries.
-# - $\|A\|_{2,1}$ adds up the rows' lengths, and favours few non-zero rows.
-# - $\|A\|_*$ adds up the singular values, and favours low rank.
-#
-# A subscript $i$ picks the columns of class $i$. "Ridge" is the squared size of the weights. The
-# table leaves out each term's coefficient; `help(elsr.LRDLSR)`, for one, has the whole objective.
+# If we keep only the first few layers, we get the closest possible matrix of that rank (Eckart and
+# Young 1936). When the later singular values are small, little is lost.
 
-# %%
-family = {
-    "LSR": ("Y, fixed", "‖WX − Y‖²", "ridge"),
-    "DLSR": ("T, dragged", "‖WX + b − T‖²", "ridge"),
-    "ReLSR": ("T, margin 1", "‖WX + b − T‖²", "ridge"),
-    "ICSDLSR": ("Y plus noise E", "‖WX − Y − E‖²", "ridge; few rows in E and in each WXᵢ"),
-    "LRDLSR": ("T, near a dragged Y", "‖WX − T‖²", "ridge; T small; each Tᵢ of low rank"),
-    "FDLSR": ("T, near a dragged Y", "‖WX − T‖²", "ridge; T small, its classes tight and apart"),
-    "SNTSL": ("a code Ω ≥ 0, then Y", "‖WX − Ω‖², ‖QΩ − Y‖²", "ridge; few entries in Ω"),
-    "SALPL": ("Y, fixed", "‖WX − Y‖²", "ridge; X = XZ + PWX + E, Z of low rank, few entries in E"),
-    "CDPL": (
-        "Y, fixed",
-        "‖QPᵀX − Y‖²",
-        "ridge; PᵀX = PᵀXZ + E, Z sparse and of low rank, few columns in E",
-    ),
-    "LISStLSR": (
-        "T, margin 1",
-        "‖WX − T‖²",
-        "ridge; X = XZ + N, Z of low rank, few rows in N and each WXZᵢ",
-    ),
-    "LRSReLSR": (
-        "T, margin 1, plus noise E",
-        "‖WX − T − E‖²",
-        "ridge; few rows in E; W of low rank",
-    ),
-}
-table = pd.DataFrame(family, index=["Target", "Loss", "Penalty"]).T
-table["Evidence"] = [getattr(elsr, name).evidence for name in family]
-show_table(table.rename(index={"CDPL": "CDPL-style"}))
+# %% tags=["hide-input"]
+with figure(
+    "singular-directions",
+    caption="Forty samples with two features form a 2 × 40 matrix. Left: its two directions, drawn "
+    "with lengths in proportion to their singular values. Right: dropping the second layer moves "
+    "every sample onto one line, and no sample moves far.",
+    alt="A long, thin cloud of points. A long arrow points along the cloud and a short arrow "
+    "across it. In the second panel, each point has been moved onto the cloud's long axis.",
+):
+    show_singular_directions()
 
 # %% [markdown]
+# The same happens with images. Take 60 handwritten threes as the columns of a matrix. Each has 784
+# pixels, but they resemble each other so much that a few layers describe most of them.
+
+# %% tags=["hide-input"]
+digits = load_dataset("digits")
+with figure(
+    "low-rank-threes",
+    caption="Left: the singular values of 60 threes fall quickly. If we shuffle the pixels of each "
+    "image, which destroys their resemblance, all but the first become much more equal. Right: one "
+    "layer gives every image the same typical shape, and a few more add the individual "
+    "handwriting.",
+    alt="A curve of singular values that drops steeply and then tails off, beside a much flatter "
+    "curve for shuffled pixels. Four threes are rebuilt from 1, 3, 10 and 30 singular values, and "
+    "turn from identical blurs into distinct digits.",
+):
+    show_low_rank_images(digits.X[digits.y == 3][:60].T, digits.image_shape, [1, 3, 10, 30])
+
+# %% [markdown]
+# So "these samples are correlated" can be said precisely: their matrix is close to one of low rank.
+# To encourage low rank, methods use the **nuclear norm** $\|\cdot\|_*$ as a penalty. It is the sum
+# of the singular values. Just as the ℓ₁ norm pushes small entries to zero, the nuclear norm pushes
+# small singular values to zero, and each one that vanishes lowers the rank.
+#
+# ## The family
+#
+# We can now place the whole family, including every method that the paper describes or competes
+# with. Each is least squares with a remedy for at least one fault, and the grouping by main remedy
+# is ours. You do not need the details to read on. Every one is a scikit-learn classifier in this
+# library, and `help(elsr.LRDLSR)`, for example, gives the full objective and its source.
+#
 # The last column says how sure we are that our code is the published method.
 #
-# - *Standard*: a well-known formula.
+# - *Standard*: it is a well-known formula.
 # - *Checked*: the steps are those of the authors' code, and tests compare our results with theirs.
-# - *Rebuilt*: worked out from descriptions alone. A win or a loss against one of these says little
-#   about the published method. CDPL is the least certain.
+# - *Rebuilt*: we worked it out from descriptions alone, so a win or a loss against it says little
+#   about the published method. A name that ends in "-style" is the least certain: for most of
+#   these, our only source is one sentence in the LRSR-eLSR paper.
 #
-# ## Recap
+# **The starting point**
 #
-# - Least squares onto 0/1 targets trains in one solve, but charges for scores that are too right.
-# - ε-dragging lets each target move outwards. Retargeting asks only that the true class lead by 1.
-# - Both alternate two exact steps: fit the targets, then move them to the nearest allowed place.
-# - Compare methods only after each has chosen its own penalty, without the test data.
+# | Method | Idea | Evidence |
+# |---|---|---|
+# | `LSR` | Ridge regression onto fixed 0/1 targets. | standard |
 #
-# The table's last row is ReLSR's target with two additions, a noise term and a low-rank penalty.
-# That is too much for two alternating steps, and [notebook 5](05_admm_steps.ipynb) builds the
-# solver that it needs.
+# **Remedies for fault 1: loosen the targets**
+#
+# | Method | Idea | Evidence |
+# |---|---|---|
+# | `DLSR` | Drags each target away from the other classes. | standard |
+# | `ReLSR` | Learns the targets, subject to a margin of 1. | standard |
+# | `SNTSL` (SN-TSL) | Maps each sample to a sparse, non-negative code first, and then maps the code to the 0/1 targets. | checked |
+#
+# **Remedies for fault 2: resist noise**
+#
+# | Method | Idea | Evidence |
+# |---|---|---|
+# | `NegativeDragging`-style | Drags the targets *towards* each other, on the view that a narrow margin suits noisy data. | rebuilt |
+# | `RLPR`-style | Does not square each sample's error. It also drags the targets, and keeps the scores of neighbouring samples close. | rebuilt |
+# | `RLSL`-style | Splits the data into a clean part with few dimensions and sparse noise, while it learns to classify. | rebuilt |
+# | `DLSSL`-style | First removes noise by describing the samples with a few patterns, and then applies ridge regression. | rebuilt |
+# | `DLRR`-style | First splits each class's images into a low-rank part and sparse occlusions, and then trains on the low-rank part. | rebuilt |
+#
+# **Remedies for fault 3: use the correlation between samples**
+#
+# | Method | Idea | Evidence |
+# |---|---|---|
+# | `LowRankDragging`-style | Drags the targets, but asks the targets of each class to have low rank, so that they stay alike. | rebuilt |
+# | `LRDLSR` | Does the same with targets that need only be *near* dragged ones. | checked |
+# | `FDLSR` | Pulls loosened targets towards the mean of their class, and pushes the class means apart. | checked |
+# | `ICSDLSR` (ICS_DLSR) | Asks all the samples of a class to have zero scores in the same rows. It also allows sparse noise in the targets. | checked |
+# | `SALPL` | Also rebuilds the data from the scores, a low-rank mixture of the samples, and sparse noise. | rebuilt |
+# | `CDPL`-style | Projects the samples so that each is a sparse, low-rank mixture of the others. | rebuilt |
+# | `LISStLSR` (LIS_StLSR) | Combines ReLSR's learnt targets, ICS_DLSR's shared zeros, and a low-rank mixture of the samples. It is the paper's equation 6. | rebuilt |
+#
+# **Remedies for all three**
+#
+# | Method | Idea | Evidence |
+# |---|---|---|
+# | `LRSReLSR` (LRSR-eLSR) | Learns the targets as ReLSR does, collects noise in a matrix with few non-zero rows, and asks the weights to have low rank. | rebuilt |
+#
+# A good idea is not yet a good result. Chapter 7 compares the accuracy of these methods, and
+# chapter 8 tests them on corrupted data.
+#
+# ## Summary
+#
+# - Least squares onto one-hot targets is trained by solving one linear system.
+# - Its targets are rigid, so it penalises scores that are too right. DLSR drags the targets
+#   outwards, and ReLSR asks only for a margin. Both are trained by alternating minimisation.
+# - Squared errors let outliers dominate. The ℓ₁ and ℓ₂,₁ norms are robust, and favour sparsity.
+# - Correlated samples form a matrix that is nearly of low rank. The SVD reveals this, and the
+#   nuclear norm encourages it.
+# - Compare methods only after each has chosen its own hyperparameters, without the test data.
+#
+# LRSR-eLSR puts all three remedies in one objective. Two alternating steps are no longer enough to
+# minimise it, and chapter 5 builds the algorithm that it needs.
 #
 # ## Exercises
 #
-# **1.** Write ε-dragging as its authors do: find the best $M \geq 0$ for the scores `S`, then build
-# $T = Y + (2Y - 1) \circ M$. Check it against `drag(S, true)`.
+# Replace each `...` with your code and run the cell. `check` tries your function on small problems
+# of its own, and tells you what is wrong if the answer is not right.
+#
+# ### Exercise 4.1: ridge regression
+#
+# Write equation (4.2) for any targets `T` and penalty `lam`. `X` is $d \times n$ and `T` is
+# $c \times n$. Return $W$.
+
+
+# %% tags=["exercise"]
+def my_ridge(X, T, lam):
+    # Your code goes here.
+    ...
+
+
+check("4.1", my_ridge)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# Start from `least_squares` above. `np.eye(d)` is the $d \times d$ identity matrix.
+#
+# </details>
 #
 # <details><summary>Solution</summary>
 #
-# Each entry of $M$ is how far the score lies on the harmless side of its target, or 0.
+# `np.linalg.solve` expects the unknown on the right of the matrix, so we solve for $W^\top$.
 #
 # ```python
-# Y = np.eye(3)[:, true]
-# directions = 2 * Y - 1
-# M = np.maximum(directions * (S - Y), 0)
-# assert np.allclose(Y + directions * M, drag(S, true))
+# def my_ridge(X, T, lam):
+#     return np.linalg.solve(X @ X.T + lam * np.eye(len(X)), X @ T.T).T
+#
+#
+# check("4.1", my_ridge)
 # ```
 #
 # </details>
 #
-# **2.** Retarget one score vector without sorting. The best $\Delta$ is where
-# $\Delta = \sum_i \max(v_i - \Delta, 0)$, so a root finder can locate it. Check against `retarget`.
+# ### Exercise 4.2: ε-dragging
+#
+# Given scores `S` and one-hot targets `Y`, find the $M \geq 0$ that brings the targets of
+# equation (4.3) closest to the scores. Return those targets $T$.
+
+
+# %% tags=["exercise"]
+def my_drag(S, Y):
+    # Your code goes here.
+    ...
+
+
+check("4.2", my_drag)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# Each entry of $M$ is the distance by which the score lies on the harmless side of its 0 or 1. If
+# the score lies on the other side, the entry is 0. `np.maximum` works entry by entry.
+#
+# </details>
 #
 # <details><summary>Solution</summary>
 #
 # ```python
-# from scipy.optimize import brentq
+# def my_drag(S, Y):
+#     directions = 2 * Y - 1
+#     M = np.maximum(directions * (S - Y), 0)
+#     return Y + directions * M
 #
-# s, k = np.array([0.3, 0.9, -1.2, 0.5, 0.1]), 3
-# v = np.delete(s, k) + 1 - s[k]
-# lift = brentq(lambda delta: delta - np.maximum(v - delta, 0).sum(), 0, 1 + np.abs(v).max())
-# t = np.minimum(s, s[k] + lift - 1)
-# t[k] = s[k] + lift
-# assert np.allclose(t, retarget(s[:, None], np.array([k])).ravel())
+#
+# check("4.2", my_drag)
 # ```
 #
 # </details>
 #
-# **3.** Write the whole of ReLSR for the toy, with $\lambda = 0$ and 30 rounds. Check that the loss
-# never rises, and that you reach the weights of `relsr`.
+# ### Exercise 4.3: the nearest target with a margin
+#
+# Given one sample's scores `s` (a vector) and the index `y` of its true class, return the nearest
+# target that satisfies equation (4.5). Do not sort: let `scipy.optimize.minimize_scalar` find the
+# $\Delta$ that minimises equation (4.6).
+
+
+# %% tags=["exercise"]
+def my_target(s, y):
+    # Your code goes here.
+    ...
+
+
+check("4.3", my_target)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# `np.delete(s, y)` gives the rivals' scores. Once you have $\Delta$, the true class's target is
+# $s_y + \Delta$. Each rival's target is its score, or that target minus 1, whichever is smaller.
+#
+# </details>
 #
 # <details><summary>Solution</summary>
 #
-# A row of ones in $X$ makes the bias the last column of $W$.
+# ```python
+# from scipy.optimize import minimize_scalar
+#
+#
+# def my_target(s, y):
+#     v = np.delete(s, y) + 1 - s[y]
+#     rise = minimize_scalar(lambda delta: delta**2 + np.sum(np.maximum(v - delta, 0) ** 2)).x
+#     t = np.minimum(s, s[y] + rise - 1)
+#     t[y] = s[y] + rise
+#     return t
+#
+#
+# check("4.3", my_target)
+# ```
+#
+# </details>
+#
+# ### Exercise 4.4: three norms
+#
+# Return the ℓ₁ norm, the ℓ₂,₁ norm and the nuclear norm of a matrix `Z`, in that order.
+
+
+# %% tags=["exercise"]
+def my_norms(Z):
+    # Your code goes here.
+    ...
+
+
+check("4.4", my_norms)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# Each is a sum of sizes: of the entries, of the rows, and of the layers of the SVD.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
 #
 # ```python
-# X, T, losses = np.vstack([points.T, np.ones(len(y))]), one_hot(y), []
-# for _ in range(30):
-#     W = np.linalg.solve(X @ X.T, X @ T.T).T
-#     T = retarget(W @ X, y)
-#     losses.append(np.sum((W @ X - T) ** 2))
-# assert np.all(np.diff(losses) <= 0)
-# assert np.allclose(W, np.column_stack([relsr.coef_, relsr.intercept_]))
+# def my_norms(Z):
+#     row_lengths = np.linalg.norm(Z, axis=1)
+#     singular_values = np.linalg.svd(Z, compute_uv=False)
+#     return np.abs(Z).sum(), row_lengths.sum(), singular_values.sum()
+#
+#
+# check("4.4", my_norms)
 # ```
 #
 # </details>

@@ -7,273 +7,402 @@
 # ---
 
 # %% [markdown]
-# # 5. ADMM, step by step
+# # 5. LRSR-eLSR and ADMM, step by step
 #
-# LRSR-eLSR (*low-rank sparse representation based elastic least squares regression*) learns its
-# weights, its targets and its noise all at once. No formula gives the three together. But hold
-# everything else still, and each one has a formula that fits on a line. The *alternating direction
-# method of multipliers*, ADMM, turns that observation into a solver. By the end of this notebook
-# you will have derived each of its six steps, run it on numbers small enough to read, and checked
-# it.
+# Chapter 4 found three faults in least squares, and a remedy for each. LRSR-eLSR uses all three
+# remedies at once, so it must learn its weights, its targets and its noise together. No formula
+# gives all of them. **How can we minimise an objective with several unknowns and awkward
+# penalties?**
 #
-# **The route**
+# The answer is the **alternating direction method of multipliers** (ADMM), which splits a hard
+# problem into easy ones and solves them in turn. In this chapter you will learn
 #
-# 1. *A warm-up*: the whole idea of ADMM, with two weights.
-# 2. *The model*: its objective, term by term.
-# 3. *Making it solvable*: from rank to nuclear norm to factors, and the augmented Lagrangian.
-# 4. *The six steps*, one at a time, on a tiny problem.
-# 5. *The whole loop*, on real data.
-# 6. *From scores to labels*, by the nearest neighbour.
+# - how the model is built up, one term at a time;
+# - the two ideas behind ADMM, proximal operators and Lagrange multipliers;
+# - how to derive each of the six steps, and check it on numbers small enough to read;
+# - what the algorithm costs, and what it does on real data.
 #
-# > **These equations are rebuilt.** The method is that of Wu Jigang, Li Miaojun and Zhao Shuping,
-# > *Journal of Zhengzhou University (Engineering Science)* 44(6):25–32, 2023. Our copy of the paper
-# > has its prose, but none of its equations, tables or figures. We worked out every formula from
-# > that prose. A label such as (9) says which of the paper's equations a formula stands for, and
-# > the printed one may differ. Every result here is our own, and section 5 lists the choices that
-# > we had to make.
+# In the exercises you will write the whole algorithm yourself.
+#
+# > **The paper's equations are rebuilt.** The method is that of Wu et al. (2023). Our copy of the
+# > paper has its prose, but none of its equations, tables or figures, so we worked out every formula
+# > from the prose. A label such as "paper 9" says which of the paper's equations a formula stands
+# > for, and the printed one may differ. Every result here is our own.
 
 # %% tags=["parameters"]
-data = "digits"  # a named data set, or the path of your own
+# A named data set, or the path of your own. A relative path starts from this notebook's folder in
+# JupyterLab, and from the current folder under `elsr report`.
+data = "digits"
 features = None  # in your own file, the variable that holds the samples
 labels = None  # in your own file, the variable or column that holds the labels
 resize = None  # for your own images, a size such as 32 or "28x23"
+images = None  # "28x28" if the rows are images of that size; False if they are not images
+transpose = False  # True if your images appear mirrored about their diagonal
+color = False  # True keeps the colours of your images
+encoding = "utf-8"  # the encoding of your text file
+min_per_class = None  # leave out classes with fewer samples than this
 max_gb = 4.0  # refuse data larger than this
 seed = 0  # chooses the training samples
-per_class = 40  # training samples a class
+per_class = 40  # training samples per class
 lambda1 = 0.1  # the penalty on large weights
 lambda2 = 10.0  # the penalty on noise; inf allows none
 lambda3 = 0.1  # the penalty on rank
 
-# %%
-from collections.abc import Callable
+# %% tags=["hide-input"]
 from itertools import islice
 
 import numpy as np
-import pandas as pd
 from numpy.linalg import norm
-from scipy.optimize import minimize
 
 from elsr import LRSReLSR
 from elsr.core import admm, prox
 from elsr.core.certificate import Problem
 from elsr.core.neighbours import nearest, unit_rows
+from elsr.core.ridge import eigenbasis
 from elsr.datasets import load_for_comparison
 from elsr.datasets.small_split import small_split
-from elsr.models.factorisations import eigenbasis
 from elsr.plots import admm as plots
-from elsr.plots.images import show_confusion, show_images
+from elsr.plots.framework import show_model
+from elsr.plots.images import show_images
+from elsr.plots.lagrange import show_multiplier, show_two_variables
+from elsr.plots.proximal import show_soft_threshold, threshold_frames
 from elsr.plots.style import use_style
-from elsr.tutorial.display import as_text, finding, say, show_source, show_table
+from elsr.plots.svd import show_rank_surrogates, show_singular_value_paths
+from elsr.study.measures import rank
+from elsr.tutorial.display import (
+    as_text,
+    figure,
+    finding,
+    say,
+    show_reading,
+    show_source,
+    show_table,
+    slider,
+)
+from elsr.tutorial.exercises import check
+from elsr.tutorial.subproblem import scipy_agrees
+from elsr.tutorial.trial import Trial, reference_accuracies, weights_as_lambda3_grows
 
 use_style()
 np.set_printoptions(precision=3, suppress=True)
 
 # %% [markdown]
-# ## 1. A warm-up with two weights
+# ## The model
 #
-# Take a row $w$ of two weights, and three samples as the columns of $X$. We want the scores $wX$ to
-# fit the targets $t$. We also want needless weights to be exactly zero, so we charge $w$ the sum of
-# its absolute values, $\|w\|_1$:
+# As in chapter 4, the columns of $X$ are $n$ samples with $d$ features each, there are $c$ classes,
+# and $WX$ holds the scores. We start from ridge regression onto the one-hot targets $Y$. The
+# factors of ½ change nothing important, and they cancel when we differentiate.
 #
-# $$\text{minimise} \quad \frac{1}{2}\|wX - t\|^2 + \|w\|_1$$
+# $$\frac{1}{2}\|WX - Y\|^2 + \frac{\lambda_1}{2}\|W\|^2 \qquad (\text{paper } 4)$$
 #
-# Either term alone is easy. The first is least squares, which is a linear solve. The second treats
-# each weight on its own. Together they are awkward: the first ties the weights to each other, and
-# the second has a corner at zero, where we cannot set a derivative to zero.
+# **Loosen the targets, and make room for noise.** We replace $Y$ with learnt targets $H$. As in
+# ReLSR, which is the paper's equation 5, the true class must lead every rival by a margin of at
+# least 1 in each column of $H$. We also add a noise matrix $E$, which can absorb large errors. Its
+# ℓ₂,₁ norm is not squared, so a large error costs less there than it would in the squared loss.
 #
-# ADMM's first move looks like a step backwards. **Give each term its own copy of the unknown**, and
-# demand that the copies agree:
+# $$\frac{1}{2}\|WX - H - E\|^2 + \frac{\lambda_1}{2}\|W\|^2 + \lambda_2\|E\|_{2,1} \qquad (\text{paper } 7)$$
 #
-# $$\text{minimise} \quad \frac{1}{2}\|wX - t\|^2 + \|q\|_1 \quad \text{subject to} \quad w = q$$
+# **Use the correlation.** If the samples are mixtures of a few patterns, then a few patterns should
+# be enough to classify them. So we add a penalty on the rank of $W$.
 #
-# Then let the copies take turns, and enforce the demand softly, in two ways:
+# $$\frac{1}{2}\|WX - H - E\|^2 + \frac{\lambda_1}{2}\|W\|^2 + \lambda_2\|E\|_{2,1} + \lambda_3\,\mathrm{rank}(W) \qquad (\text{paper } 8)$$
 #
-# - **A spring** of stiffness $\mu$ joins them. It costs $\frac{\mu}{2}\|w - q\|^2$.
-# - **A price** $C$, called the *multiplier*, is charged on each unit by which $w$ exceeds $q$. It
-#   costs $\langle C, w - q \rangle$, where the brackets mean "multiply entry by entry, and add up".
+# **Make it solvable.** The rank *counts* the non-zero singular values, and a count gives an
+# optimiser no guidance: if a singular value shrinks from 1 to 0.001, the rank does not change. The
+# nuclear norm *adds* the singular values instead, so it rewards every step towards zero. Putting it
+# in place of the rank gives the objective of LRSR-eLSR:
 #
-# The total is the *augmented Lagrangian*:
+# $$\frac{1}{2}\|WX - H - E\|^2 + \frac{\lambda_1}{2}\|W\|^2 + \lambda_2\|E\|_{2,1} + \lambda_3\|W\|_* \qquad (\text{paper } 9)$$
 #
-# $$L = \frac{1}{2}\|wX - t\|^2 + \|q\|_1 + \langle C, w - q \rangle + \frac{\mu}{2}\|w - q\|^2$$
+# We minimise it over $W$, $E$, and every $H$ that has the margin. The problem is **convex**: it is
+# shaped like a bowl, so any local minimum is also the global one. It has three hyperparameters.
 #
-# A round of ADMM has three steps.
+# | Hyperparameter | Asks for | When it is larger |
+# |---|---|---|
+# | $\lambda_1$ | Small weights | All the weights shrink |
+# | $\lambda_2$ | Noise in few rows | Whole rows of $E$ become zero |
+# | $\lambda_3$ | Weights of low rank | Singular values of $W$ become zero |
+
+# %% tags=["hide-input"]
+with figure(
+    "framework",
+    caption="The framework of LRSR-eLSR, drawn from the paper's description. Only X and its labels "
+    "are given. Training finds W, H and E, with the help of the factors A and B, which we meet "
+    "below. Only W and the training samples' scores are needed afterwards.",
+    alt="A diagram of matrices in three bands. Training: W times X is approximately H plus E. Low "
+    "rank: W equals a narrow matrix A times a flat matrix B. Classifying: W times a new sample "
+    "gives scores, and the training sample with the nearest scores supplies the label.",
+):
+    show_model()
+
+# %% [markdown]
+# ### What the name means
 #
-# 1. Minimise $L$ over $w$. The corner belongs to $q$ now, so we can set the gradient
-#    $(wX - t)X^\top + C + \mu(w - q)$ to zero, and solve.
-# 2. Minimise $L$ over $q$. The data belong to $w$, so each entry is on its own. Spring and
-#    price alone would put it at $w + C/\mu$. The penalty pulls towards zero with a steady force of
-#    1, which moves it by $1/\mu$, or as far as zero if that is nearer. This is `shrink_entries`.
-# 3. Where $w$ still exceeds $q$, raise the price, and where it falls short, lower it: add
-#    $\mu(w - q)$ to $C$.
+# LRSR-eLSR stands for *low-rank sparse representation based elastic least squares regression*.
+# "Low-rank" is the penalty on $W$, and "sparse" is the penalty on $E$.
+#
+# The paper calls its targets **semi-flexible**. They are flexible because they are learnt, and only
+# partly so because they must keep the margin. Without the margin, $W = 0$ and $H = 0$ would be a
+# perfect and useless solution.
+#
+# We read **elastic** in the same spirit: the scores are fitted to $H + E$, which can stretch to
+# suit the data, instead of to a rigid $Y$. You may also know the word from the *elastic net* (Zou
+# and Hastie 2005), which adds a squared penalty to an ℓ₁ penalty. The two penalties on $W$ do just
+# that to its singular values, but we cannot tell whether the authors meant the allusion.
+#
+# ## First tool: proximal operators
+#
+# The last two penalties have a corner at zero, as $|e|$ does. There is no derivative at a corner,
+# so we cannot simply set a gradient to zero. But one special problem remains easy: *stay close to a
+# given input $z$, while keeping the penalty small.* For a single number, it is
+#
+# $$\min_e \quad \frac{1}{2}(e - z)^2 + \tau|e| \qquad (5.1)$$
+#
+# The function that takes $z$ to the best $e$ is called the **proximal operator** of the penalty
+# (Parikh and Boyd 2014).
+#
+# Think of two forces. The first term pulls $e$ towards $z$, more strongly the farther away it is.
+# The second pulls $e$ towards zero with a constant force $\tau$. If $z > \tau$, they balance at
+# $e = z - \tau$. If $z$ is within $\tau$ of zero, the first force is too weak to pull $e$ out of
+# the corner, and $e$ is exactly zero. Negative inputs are the mirror image. This operator is called
+# **soft-thresholding**, and $\tau$ is the threshold:
+#
+# $$e = \mathrm{sign}(z)\,\max(|z| - \tau,\ 0) \qquad (5.2)$$
+
+# %%
+prox.shrink_entries(np.array([3.0, 0.6, -0.2, -2.5]), 1.0)
+
+# %% tags=["hide-input"]
+with figure(
+    "soft-thresholding",
+    caption="Left: with τ = 1, the input 3 has its minimum at 2, while the input 0.6 has its "
+    "minimum in the corner at 0. Right: the result for every input. Small inputs become exactly "
+    "zero, which is why this penalty gives sparse solutions.",
+    alt="Left: two bowl-shaped curves, each with a corner at zero. Right: a function that is zero "
+    "between minus 1 and 1, and rises with slope 1 outside that interval.",
+):
+    show_soft_threshold()
+
+# %% [markdown]
+# For matrices, each of the three norms of chapter 4 adds up some sizes. Its proximal operator
+# soft-thresholds those same sizes, and leaves their directions unchanged.
+#
+# | Penalty | Its proximal operator reduces by $\tau$ | In `elsr.core.prox` |
+# |---|---|---|
+# | ℓ₁ norm | The size of each entry | `shrink_entries` |
+# | ℓ₂,₁ norm | The length of each row | `shrink_rows` |
+# | Nuclear norm | Each singular value | `shrink_singular_values` |
+#
+# The last is known as **singular value thresholding** (Cai et al. 2010). Move the slider to apply
+# all three to the same matrix.
+
+# %% tags=["hide-input"]
+shrinking = [[2.4, -1.6, 1.1, 0.5, 2], [1.2, -1.4, -0.9, 0.3, 1.3], [-0.3, 0.8, 1.4, -0.7, 0.2]]
+slider(
+    "three-proximal-operators",
+    threshold_frames(np.array([*shrinking, [0.4, 0.2, -0.1, 0.6, -0.4]])),
+    [0, 0.5, 1, 1.5, 2, 3, 4],
+    label="threshold τ",
+    caption="Three proximal operators act on one 4 × 5 matrix. Above: the sizes that each one "
+    "reduces by τ, before (grey) and after (green). Below: the result, with positive entries in "
+    "red, negative ones in blue, and exact zeros in dark grey. The first operator removes "
+    "scattered entries, and the second whole rows. The third makes no entry zero until the end: it "
+    "lowers the rank, until all the rows are multiples of one pattern.",
+    alt="Bar charts of a matrix's entries, row lengths and singular values, with a threshold line, "
+    "above three pictures of the matrix. As the threshold rises, the smallest bars vanish first.",
+    start=2,
+)
+
+# %% [markdown]
+# ## Second tool: Lagrange multipliers and ADMM
+#
+# A proximal operator solves only its own special problem. In our objective, $W$ appears in the
+# nuclear norm *and* in a loss that involves the data. ADMM separates the two, by giving each its
+# own copy of the unknown and requiring the copies to be equal. So we need a way to minimise subject
+# to a constraint. We shall work it out with just two variables, $w$ and $q$.
+#
+# ### A price for breaking the constraint
+#
+# Suppose that $w$ would like to be 3 and $q$ would like to be 1, but they must be equal:
+#
+# $$\min_{w,\ q} \quad \frac{1}{2}(w - 3)^2 + \frac{1}{2}(q - 1)^2 \quad \text{subject to} \quad w = q$$
+#
+# The answer is clearly $w = q = 2$. Lagrange's method finds it without enforcing the constraint at
+# all. Instead, it charges a *price* $C$ for each unit by which $w$ exceeds $q$. The objective plus
+# this charge is the **Lagrangian**:
+#
+# $$\frac{1}{2}(w - 3)^2 + \frac{1}{2}(q - 1)^2 + C(w - q) \qquad (5.3)$$
+#
+# Now the two variables are independent, and setting the derivatives to zero gives $w = 3 - C$ and
+# $q = 1 + C$. At the right price, $C = 1$, they agree of their own accord.
+
+# %% tags=["hide-input"]
+with figure(
+    "lagrange-multiplier",
+    caption="Contours of the Lagrangian at three prices. Raising C moves its minimum towards the "
+    "constraint. At C = 1 the minimum satisfies the constraint, and so solves the problem.",
+    alt="Three plots of circular contours in the plane of w and q, with the diagonal line w = q. "
+    "The centre of the circles moves from (3, 1) to (2.5, 1.5), and then onto the line at (2, 2).",
+):
+    show_multiplier([0, 0.5, 1])
+
+# %% [markdown]
+# The price $C$ is called a **Lagrange multiplier**, or a **dual variable**. The original unknowns,
+# $w$ and $q$, are the **primal variables**. The picture also suggests how to find the right price:
+# raise it while $w > q$, and lower it while $w < q$.
+#
+# ### ADMM with two variables
+#
+# Now take a problem with a corner: minimise $\frac{1}{2}(w - 3)^2 + |w|$. Least squares with an ℓ₁
+# penalty is called the **lasso** (Tibshirani 1996), and this is the smallest possible example. We
+# know from soft-thresholding that the answer is 2, so we can see whether ADMM finds it. First we
+# give each term its own copy of the unknown:
+#
+# $$\min_{w,\ q} \quad \frac{1}{2}(w - 3)^2 + |q| \quad \text{subject to} \quad w = q$$
+#
+# Here a price alone is not enough. The terms in $q$ would be $|q| - Cq$. For $C$ just below 1 the
+# best $q$ is 0, and for $C$ just above 1 it is infinite. To steady it, we also join the copies with
+# a *spring*, which costs $\frac{\mu}{2}(w - q)^2$. Its stiffness $\mu$ is called the **penalty
+# parameter**. The result is the **augmented Lagrangian**:
+#
+# $$L = \frac{1}{2}(w - 3)^2 + |q| + C(w - q) + \frac{\mu}{2}(w - q)^2 \qquad (5.4)$$
+#
+# One iteration of ADMM has three steps (Boyd et al. 2011).
+#
+# 1. **Minimise $L$ over $w$.** The corner belongs to $q$, so we can set the derivative
+#    $w - 3 + C + \mu(w - q)$ to zero and solve.
+# 2. **Minimise $L$ over $q$.** Apart from a constant, the price and the spring add up to
+#    $\frac{\mu}{2}(q - z)^2$ with $z = w + C/\mu$. After dividing by $\mu$, this is equation (5.1)
+#    with the threshold $1/\mu$.
+# 3. **Update the price**, by adding $\mu(w - q)$ to $C$.
 
 
 # %%
-def warm_up(use_price: bool, mu: float = 2.0, rounds: int = 40) -> tuple[np.ndarray, np.ndarray]:
-    X, t = np.array([[1, 0, 1], [0, 1, 1]]), np.array([3, -0.5, 2])
-    q, C, path = np.zeros(2), np.zeros(2), []
-    for _ in range(rounds):
-        w = np.linalg.solve(X @ X.T + mu * np.eye(2), t @ X.T + mu * q - C)
+def two_variable_admm(update_price: bool = True, mu: float = 1.0) -> np.ndarray:
+    q, C, path = 0.0, 0.0, []
+    for _ in range(20):
+        w = (3 + mu * q - C) / (1 + mu)
         q = prox.shrink_entries(w + C / mu, 1 / mu)
-        if use_price:
+        if update_price:
             C = C + mu * (w - q)
-        path.append((w, q))
-    return np.array(path), C
+        path.append((w, q, C))
+    return np.array(path)
 
 
-# %% [markdown]
-# These numbers were chosen to have the answer (2, 0). There the fit's gradient is (−1, 0.5).
-# The penalty's slope of 1 cancels the first entry, and the second is too weak to pull its weight
-# out of the corner. Let us run the method twice: with the spring alone, and with the price too.
+two_variable_admm()[[0, 1, 2, -1]]  # w, q and C after iterations 1, 2, 3 and 20
 
-# %%
-spring_path, _ = warm_up(use_price=False)
-admm_path, price = warm_up(use_price=True)
-assert np.allclose(admm_path[-1], [2, 0], atol=1e-4)
-plots.show_warm_up({"The spring alone": spring_path, "Spring and price: ADMM": admm_path}, (2, 0))
-price
-
-# %% [markdown]
-# Grey lines join the two copies in each round. On the left they come to rest *apart*, because a
-# spring pulls only while it is stretched. On the right, the price keeps growing for as long as
-# there is any stretch, until it does all the pulling and the spring goes slack. Its final value,
-# printed under the figure, is exactly the force that cancels the fit's gradient.
-#
-# That is all of ADMM: **split, take turns, and update the price.** The rest of this notebook does
-# the same with matrices.
-#
-# ## 2. The model
-#
-# As in the paper, samples are *columns*. $X$ holds $n$ samples with $d$ features each, there are
-# $c$ classes, and $WX$ holds a score for every class and sample. Plain least squares asks those
-# scores to equal the 0/1 matrix $Y$ of the labels:
-#
-# $$\min_W \quad \frac{1}{2}\|WX - Y\|^2 + \frac{\lambda_1}{2}\|W\|^2 \qquad (4)$$
-#
-# The paper finds three faults in this, and offers a remedy for each.
-#
-# - *The targets are rigid.* A score of 3 for the right class is punished as an error. So learn the
-#   targets $H$, as ReLSR (5) did in notebook 4, and ask only for a **margin**: in each column, the
-#   true class must lead every other by at least 1.
-# - *Squares are sensitive to noise.* One large error can outweigh all the rest. So let a matrix $E$
-#   take over large errors, at a cost that grows only in proportion. With $H$, that makes (7).
-# - *Nothing uses the correlation between samples.* So ask for a $W$ of low rank, which makes the
-#   classes share a few patterns of features. That makes (8).
-#
-# The number that we skipped, (6), is LIS_StLSR: an earlier method that also learns its targets.
-
-# %%
-plots.show_model()
+# %% tags=["hide-input"]
+with figure(
+    "admm-two-variables",
+    caption="Each iteration moves sideways (w) and then up (q): these are the alternating "
+    "directions of the method's name. With the spring alone, the copies come to rest apart. When "
+    "the price is updated too, they reach the solution.",
+    alt="Two staircase paths from the origin in the plane of w and q. With the spring alone the "
+    "path ends at (2, 1), off the line w = q. With ADMM it climbs along the line to (2, 2).",
+):
+    show_two_variables(
+        {
+            "The spring alone": two_variable_admm(False),
+            "Spring and price: ADMM": two_variable_admm(),
+        }
+    )
 
 # %% [markdown]
-# Read the top row as "the scores are the targets plus noise", and the bottom row as "the weights
-# are mixed from $r$ shared patterns". Section 3 explains that row, and why the rank in (8) gives way
-# to the norm $\|W\|_*$. The result is the objective that we shall minimise, over $W$, $E$, and all
-# $H$ that have the margin:
+# A spring pulls only while it is stretched, so it can never close the gap by itself. The price
+# keeps changing for as long as any gap remains. In the end the price does all the pulling, and the
+# spring is slack.
 #
-# $$\frac{1}{2}\|WX - H - E\|^2 + \frac{\lambda_1}{2}\|W\|^2 + \lambda_2\|E\|_{2,1} + \lambda_3\|W\|_* \qquad (9)$$
+# The gap $w - q$ is called the **primal residual**. Notice that it is already zero after iteration
+# 2, when both copies are 1.25 and still far from the answer. Agreement alone does not mean that we
+# have finished, a point to which chapter 6 returns.
 #
-# It uses three norms, which the paper defines in (1–3).
+# That is all of ADMM: **split the unknown, minimise over each copy in turn, and update the price.**
 #
-# | Term | Its norm | What it asks for | With a larger λ |
-# |---|---|---|---|
-# | Misfit | Frobenius: the root of the sum of squared entries | Scores near the targets, noise aside | |
-# | $\lambda_1$ | Frobenius | Small weights | Every weight shrinks |
-# | $\lambda_2$ | $\ell_{2,1}$: the sum of the rows' lengths | Noise in few rows | Whole rows of $E$ vanish |
-# | $\lambda_3$ | Nuclear: the sum of the singular values | Low rank | Whole directions of $W$ vanish |
+# ## Splitting the real problem
 #
-# The last two are the warm-up's $\|w\|_1$ in disguise. Each adds up some sizes *without squaring
-# them*, so each has a corner at zero, and things that fall into the corner stay at exactly zero.
+# We could now give $W$ a copy, and apply singular value thresholding to it. That would need an SVD
+# in every iteration. The paper avoids the SVD by writing the copy as a product $AB$, where $A$ is
+# $c \times r$ and $B$ is $r \times d$. The $r$ rows of $B$ are patterns of features, and each row
+# of $A$ says how much of each pattern one class uses. The nuclear norm then becomes two ordinary
+# sums of squares, thanks to this identity (Recht et al. 2010):
 #
-# ## 3. Making it solvable
+# $$\|W\|_* = \min_{AB = W} \ \frac{1}{2}\left(\|A\|^2 + \|B\|^2\right) \qquad (5.5)$$
 #
-# ### From rank to nuclear norm
-#
-# The rank *counts* the singular values that are not zero. A count is useless as a guide: shrink a
-# singular value from 1 to 0.001 and the rank does not notice. The nuclear norm *adds* them instead.
-# It rewards every step towards zero, and it is convex, so that (9) has no false minima.
-#
-# ### From nuclear norm to factors
-#
-# The nuclear norm seems to call for a singular value decomposition (SVD) in every round. The paper
-# avoids that with an identity:
-#
-# $$\|W\|_* = \min_{AB = W} \quad \frac{1}{2}\left(\|A\|^2 + \|B\|^2\right)$$
-#
-# For a 1×1 matrix, this is the familiar $|ab| \le \frac{1}{2}(a^2 + b^2)$, with equality when the
-# two factors are the same size.
+# For a 1 × 1 matrix, it says that $|ab| \le \frac{1}{2}(a^2 + b^2)$, with equality when the two
+# factors have the same size.
 
-# %%
-plots.show_rank_surrogates()
+# %% tags=["hide-input"]
+with figure(
+    "rank-surrogates",
+    caption="The two substitutions, for a 1 × 1 matrix w. Left: the rank is flat except for one "
+    "jump, while the nuclear norm always slopes towards zero. Right: of all the ways to write 2 as "
+    "a product ab, the cheapest has a = b, and costs exactly 2.",
+    alt="Left: a horizontal line at 1 with a single point at 0, and a V shape. Right: a U-shaped "
+    "curve that touches the horizontal line at height 2, where a is the square root of 2.",
+):
+    show_rank_surrogates()
 
 # %% [markdown]
-# On the left, the rank is flat wherever it does not jump, while the nuclear norm always slopes
-# towards zero. On the right, the cheapest pair of factors costs exactly $|w|$.
+# <details><summary>Proof for matrices</summary>
 #
-# The proof for matrices is hardly longer. Write the SVD as $W = U \Sigma V^\top$. For any factors,
+# Write the SVD as $W = U \Sigma V^\top$. The nuclear norm is the trace (the sum of the diagonal) of
+# $\Sigma = U^\top W V$. So for any factors with $AB = W$,
 #
 # $$\|W\|_* = \mathrm{trace}(U^\top A B V) \le \|U^\top A\| \, \|BV\| \le \|A\| \, \|B\| \le \frac{1}{2}\left(\|A\|^2 + \|B\|^2\right)$$
 #
-# The first inequality is Cauchy–Schwarz, the second says that a projection lengthens nothing, and
-# the third is the 1×1 case. Sharing the singular values evenly, as $A = U\Sigma^{1/2}$ and
-# $B = \Sigma^{1/2} V^\top$, makes all three exact. Let us try it, along with a thousand other ways
-# to factor the same matrix:
-
-# %%
-random = np.random.RandomState(0)
-example = random.normal(size=(3, 5))
-U, sigma, Vt = np.linalg.svd(example, full_matrices=False)
-A, B = U * np.sqrt(sigma), np.sqrt(sigma)[:, None] * Vt
-others = [(A @ M, np.linalg.solve(M, B)) for M in random.normal(size=(1000, 3, 3))]
-costs = [(norm(a) ** 2 + norm(b) ** 2) / 2 for a, b in [(A, B), *others]]
-assert np.isclose(costs[0], sigma.sum()) and min(costs[1:]) > costs[0]
-print(f"The nuclear norm is {sigma.sum():.3f}.")
-print(f"The even factors cost {costs[0]:.3f}, and the best of the others {min(costs[1:]):.3f}.")
-
-# %% [markdown]
-# So we may charge two plain sums of squares in place of the nuclear norm, if we add the constraint
-# $W = AB$. Here $A$ is $c \times r$ and $B$ is $r \times d$, and nothing is lost as long as $r$ is
-# at least the rank of the best $W$.
+# The first inequality is the Cauchy–Schwarz inequality. The second holds because projecting onto
+# perpendicular unit vectors cannot make anything longer. The third is the 1 × 1 case. All three
+# become equalities if the factors share the singular values evenly, as $A = U\Sigma^{1/2}$ and
+# $B = \Sigma^{1/2} V^\top$.
 #
-# $$\frac{1}{2}\|WX - H - E\|^2 + \frac{\lambda_1}{2}\|W\|^2 + \lambda_2\|E\|_{2,1} + \frac{\lambda_3}{2}\left(\|A\|^2 + \|B\|^2\right) \qquad (10, 11)$$
+# </details>
 #
-# ### The augmented Lagrangian
+# Nothing is lost as long as $r$ is at least the rank of the best $W$. The problem is now to
+# minimise
 #
-# This is the warm-up again, with $AB$ as the copy $q$. Call the expression above $F$, and add a
-# price and a spring:
+# $$F = \frac{1}{2}\|WX - H - E\|^2 + \frac{\lambda_1}{2}\|W\|^2 + \lambda_2\|E\|_{2,1} + \frac{\lambda_3}{2}\left(\|A\|^2 + \|B\|^2\right) \qquad (\text{paper } 10)$$
 #
-# $$L = F + \langle C, W - AB \rangle + \frac{\mu}{2}\|W - AB\|^2 \qquad (12)$$
+# subject to $W = AB$ and the margin. (This stands for the paper's equations 10 and 11.) As before,
+# we add a price and a spring. Every entry of $W - AB$ has its own price, so the dual variable $C$
+# is now a matrix. The **inner product** $\langle \cdot, \cdot \rangle$ multiplies two matrices
+# entry by entry and adds up the results.
 #
-# Steps 1 to 5 each minimise $L$ over one of $W$, $E$, $A$, $B$ and $H$, and step 6 updates the
-# price. We have given something up on the way. The classical proof that ADMM converges is for two
-# convex blocks. We have five blocks, and the product $AB$ is not convex. Whether these steps reach
-# the optimum of (9) is therefore a real question, which notebook 6 takes up.
+# $$L = F + \langle C, W - AB \rangle + \frac{\mu}{2}\|W - AB\|^2 \qquad (\text{paper } 12)$$
 #
-# ## 4. The six steps
+# Steps 1 to 5 each minimise $L$ over one of $W$, $E$, $A$, $B$ and $H$, with the others held fixed.
+# Step 6 updates $C$ and $\mu$.
 #
-# We shall follow one round on a tiny problem: three classes, five features and nine samples. It
-# ignores the parameters above, so that every step has something to do. (`eigenbasis` turns the
-# feature axes, for a reason that step 1 will give.)
+# We have given something up. The standard proof that ADMM converges is for a convex problem with
+# two groups of unknowns. We have five, and the product $AB$ makes this form of the problem
+# non-convex. Chapter 6 asks whether the steps still reach the minimum.
+#
+# ## The six steps
+#
+# We shall follow one iteration on a tiny problem, with three classes, five features and nine
+# samples. It has its own hyperparameters, chosen so that every step has something to do.
+# (`eigenbasis` rotates the feature axes, for a reason that step 1 explains.)
 
 # %%
 y = np.repeat([0, 1, 2], 3)
 raw_X = np.random.RandomState(2).normal(scale=0.5, size=(5, 9))
-raw_X[:3] += prox.one_hot(y)  # feature k hints at class k
+raw_X[:3] += prox.one_hot(y)  # each of the first three features hints at one class
 basis = eigenbasis(raw_X)
 X = basis.X
 tiny = Problem(X, basis.eigenvalues, y, lambda1=0.5, lambda2=1.0, lambda3=0.7)
 
 # %% [markdown]
-# A first round starts with $E$ and $C$ at zero, which would hide any mistake in their signs. So we
-# let the library run that one, and do the *second* by hand. `s0` is the state that we start from:
-# a named tuple of the six matrices and $\mu$. Step 1 will turn it into `s1`, and so on up to `s6`.
+# In the first iteration $E$ and $C$ are zero, which would hide any mistake in their signs. So we
+# let the library run that one, and do the *second* by hand. The state `s0` holds the six matrices
+# and $\mu$. Step 1 will turn it into `s1`, step 2 into `s2`, and so on.
 
 # %%
-s0, library_s6 = islice(admm.rounds(tiny, mu=1.0), 2)
+s0 = next(admm.rounds(tiny, mu=1.0))
 {name: getattr(s0, name).shape for name in "WEABHC"}
 
 # %% [markdown]
-# A derivation can go wrong, so we want a judge that knows nothing of ours. Here is (12), typed in
-# just as it stands:
+# A derivation can go wrong, so we want an independent check. Here is the augmented Lagrangian,
+# typed in exactly as it stands. After each step, `scipy_agrees` hands it to SciPy's general-purpose
+# minimiser, which knows none of our formulas, and reports whether SciPy finds the same matrix.
 
 
 # %%
@@ -288,168 +417,152 @@ def lagrangian(s: admm.Round) -> float:
     )
 
 
-# %% [markdown]
-# The judge is SciPy's general minimiser. It starts from a matrix's old value and feels its way
-# downhill, with the other matrices held still. `check` stops the notebook unless it arrives where
-# our formula did.
-
-
-# %%
-def check(
-    before: admm.Round,
-    name: str,
-    answer: np.ndarray,
-    cost: Callable = lagrangian,
-    constraints: object = (),
-) -> None:
-    def cost_of(entries: np.ndarray) -> float:
-        return cost(before._replace(**{name: entries.reshape(answer.shape)}))
-
-    start, options = getattr(before, name).ravel(), {"ftol": 1e-13, "maxiter": 500}
-    found = minimize(cost_of, start, method="SLSQP", constraints=constraints, options=options)
-    distance = np.abs(found.x - answer.ravel()).max()
-    assert distance < 1e-3, f"SciPy finds another {name}: an entry differs by {distance:.2f}."
-    print(f"SciPy finds the same {name}: all {answer.size} entries agree to within 0.001.")
-
+print(f"L = {lagrangian(s0):.3f}")
 
 # %% [markdown]
 # ### Step 1: the weights W
 #
-# *Fit the current targets, without straying far from the low-rank copy.* The terms of $L$ that
-# contain $W$ are all smooth:
+# *Fit the current targets, without straying far from the copy $AB$.* These are the terms of $L$
+# that contain $W$. None of them has a corner.
 #
-# $$\frac{1}{2}\|WX - (H + E)\|^2 + \frac{\lambda_1}{2}\|W\|^2 + \langle C, W \rangle + \frac{\mu}{2}\|W - AB\|^2 \qquad (13)$$
+# $$\frac{1}{2}\|WX - H - E\|^2 + \frac{\lambda_1}{2}\|W\|^2 + \langle C, W \rangle + \frac{\mu}{2}\|W - AB\|^2 \qquad (\text{paper } 13)$$
 #
-# Matrices differentiate much as numbers do: $\frac{1}{2}\|W\|^2$ gives $W$, $\langle C, W \rangle$
-# gives $C$, and the chain rule turns an inner factor $X$ into an outer $X^\top$. Set the sum of the
-# four gradients to zero:
+# We differentiate each term as in chapter 4. The only new one is $\langle C, W \rangle$, whose
+# gradient is $C$. At the minimum, the four gradients add up to zero:
 #
-# $$(WX - H - E)X^\top + \lambda_1 W + C + \mu(W - AB) = 0 \qquad (14)$$
+# $$(WX - H - E)X^\top + \lambda_1 W + C + \mu(W - AB) = 0 \qquad (\text{paper } 14)$$
 #
-# Gather the terms in $W$ on one side:
+# Collecting the terms in $W$ and solving gives
 #
-# $$W = \left((H + E)X^\top + \mu AB - C\right)\left(XX^\top + (\lambda_1 + \mu)I\right)^{-1} \qquad (15)$$
+# $$W = \left((H + E)X^\top + \mu AB - C\right)\left(XX^\top + (\lambda_1 + \mu)I\right)^{-1} \qquad (\text{paper } 15)$$
 #
-# This is ridge regression onto $H + E$, with an extra pull towards $AB$.
+# Compare this with equation (4.2). It is ridge regression onto $H + E$, with an extra pull towards
+# $AB$.
 #
-# The matrix to invert is $d \times d$, and it changes whenever $\mu$ does. Inverting it in every
-# round is the source of the $d^3$ in the paper's count of operations, and it is not needed. Turn
-# the feature axes, *once*, to the eigenvectors of $XX^\top$. Turning $X$ and $W$ together changes
-# no score and no norm, so the problem is the same. But $XX^\top$ is now diagonal, and the inverse
-# is a division. `basis.restore` turns the answer back at the end.
+# The matrix to invert is $d \times d$, and it changes whenever $\mu$ does, so this looks expensive.
+# The library avoids the cost with one piece of preparation. It rotates the feature axes to lie
+# along the singular vectors $u_i$ of $X$. Rotating $X$ and $W$ together changes no score and no
+# norm, so the problem is the same. But in the new axes $XX^\top$ is a diagonal matrix, whose
+# entries $\sigma_i^2$ are its **eigenvalues**, and inverting a diagonal matrix is just division.
+# `basis.restore` rotates the answer back at the end.
 
-# %%
+# %% tags=["hide-input"]
 show_source(admm.update_W)
 
 # %%
-W = admm.update_W(X, tiny.eigenvalues, s0.H, s0.E, s0.A @ s0.B, s0.C, tiny.lambda1, s0.mu)
-s1 = s0._replace(W=W)
-plots.show_change("W", s0.W, s1.W, rows="class", columns="feature")
-check(s0, "W", s1.W)
+new_W = admm.update_W(X, tiny.eigenvalues, s0.H, s0.E, s0.A @ s0.B, s0.C, tiny.lambda1, s0.mu)
+s1 = s0._replace(W=new_W)
+scipy_agrees(lagrangian, s0, "W", s1.W)
+
+# %% tags=["hide-input"]
+with figure(
+    "step-weights",
+    caption="Step 1, shown in the original feature axes. Red is positive and blue is negative. The "
+    "change mostly has the opposite colour to W, because the price and the spring are pulling the "
+    "weights towards a smaller AB.",
+    alt="Three 3 by 5 grids of numbers: W before the step, W after it, and the change. The largest "
+    "weights lie on the diagonal, and all of them shrink.",
+):
+    plots.show_change("W", basis.restore(s0.W), basis.restore(s1.W), "class", "feature")
 
 # %% [markdown]
-# Red is positive and blue negative. The change has mostly the opposite colour to $W$: the price and
-# the spring are pulling the weights in, towards a smaller $AB$.
-#
-# A check is worth something only if it can fail. Let us make the classic slip, and give $C$ the
-# wrong sign:
+# A check is useful only if it can fail. Let us make a common mistake, and give $C$ the wrong sign:
 
 # %%
-slip = admm.update_W(X, tiny.eigenvalues, s0.H, s0.E, s0.A @ s0.B, -s0.C, tiny.lambda1, s0.mu)
-try:
-    check(s0, "W", slip)
-except AssertionError as error:
-    print("Caught.", error)
+wrong_W = admm.update_W(X, tiny.eigenvalues, s0.H, s0.E, s0.A @ s0.B, -s0.C, tiny.lambda1, s0.mu)
+scipy_agrees(lagrangian, s0, "W", wrong_W)
 
 # %% [markdown]
 # ### Step 2: the noise E
 #
-# *Write off the part of the error that is too large to be worth fitting.* With the residual
-# $R = WX - H$, the terms that contain $E$ are
+# *Treat as noise the part of the error that is too large to be worth fitting.* With the
+# **residual** $R = WX - H$, which is what the scores miss the targets by, the terms that contain
+# $E$ are
 #
-# $$\frac{1}{2}\|R - E\|^2 + \lambda_2\|E\|_{2,1}$$
+# $$\frac{1}{2}\|E - R\|^2 + \lambda_2\|E\|_{2,1}$$
 #
-# Both are sums over rows, so take one row $u$ of $R$, and its row $e$ of $E$. The penalty sees only
-# the length of $e$, and among all rows of a given length, the nearest to $u$ points along $u$. That
-# leaves one number to choose, the length $\ell \ge 0$:
+# This is the proximal problem of the ℓ₂,₁ norm, and we can now see why its answer is to shorten the
+# rows. Both terms are sums over rows, so take one row $R_i$ and the matching row $E_i$. The penalty
+# depends only on the length of $E_i$. Among all rows of a given length, the one nearest to $R_i$
+# points the same way as $R_i$. That leaves only the length to choose, which is equation (5.1) with
+# $z = \|R_i\|$ and $\tau = \lambda_2$. So each row is shortened by $\lambda_2$, or becomes zero:
 #
-# $$\frac{1}{2}(\|u\| - \ell)^2 + \lambda_2 \ell$$
-#
-# This parabola is lowest at $\ell = \|u\| - \lambda_2$. If that is negative, the best we can do is
-# zero. So each row is *shortened by* $\lambda_2$:
-#
-# $$e = \max\left(1 - \frac{\lambda_2}{\|u\|},\ 0\right) u \qquad (16)$$
+# $$E_i = \max\left(1 - \frac{\lambda_2}{\|R_i\|},\ 0\right) R_i \qquad (\text{paper } 16)$$
 
-# %%
+# %% tags=["hide-input"]
 show_source(admm.update_E, prox.shrink_rows, prox.shrinkage)
 
 # %%
 s2 = s1._replace(E=admm.update_E(s1.W @ X, s1.H, tiny.lambda2))
-plots.show_noise_step(s1.W @ X - s1.H, s1.E, s2.E, tiny.lambda2)
-check(s1, "E", s2.E)
+scipy_agrees(lagrangian, s1, "E", s2.E)
+
+# %% tags=["hide-input"]
+with figure(
+    "step-noise",
+    caption="Step 2. Only the part of a row's length that exceeds λ₂ goes into E. The last row is "
+    "shorter than λ₂, so its row of E is exactly zero.",
+    alt="Three bars, of which two rise above a dashed line at 1. Beside them, the matrix E before "
+    "and after the step has two rows of small numbers and one row of zeros.",
+):
+    plots.show_noise_step(s1.W @ X - s1.H, s1.E, s2.E, tiny.lambda2)
 
 # %% [markdown]
-# Only what rises above the dashed line goes to $E$, and a row that stays below it gets exact zeros.
-# No row of the misfit is now longer than $\lambda_2$, which limits how hard any row can pull on
-# $W$. That is the robustness that the paper is after.
+# After this step, no row of $WX - H - E$ is longer than $\lambda_2$. That limits how hard any row
+# can pull on $W$, and is the robustness that the paper is aiming for.
 #
-# Two things follow. If $\lambda_2$ is above every bar, $E$ is zero and plays no part. And a row of
-# $E$ belongs to a *class*. So, as we read the paper, $E$ excuses a class that is hard to fit, and
-# cannot single out one spoilt sample. Notebook 8 tests whether it helps with corrupted data.
+# Two things follow. If $\lambda_2$ is larger than every row's length, $E$ is zero and plays no
+# part. Also, a row of $E$ belongs to a *class*, not to a sample. So, as we read the paper, $E$ can
+# excuse a class that is hard to fit, but cannot single out one corrupted image. Chapter 8 tests
+# whether it helps with corrupted data.
 #
 # ### Step 3: the left factor A
 #
-# *Bring the copy towards the weights, as cheaply as possible.* It helps to merge the price into the
-# spring first, by completing the square:
+# *Bring the copy $AB$ towards the weights, as cheaply as possible.* As in the problem with two
+# variables, the price and the spring combine into a single square. Apart from a constant,
 #
-# $$\langle C, W - AB \rangle + \frac{\mu}{2}\|W - AB\|^2 = \frac{\mu}{2}\|T - AB\|^2 - \frac{\|C\|^2}{2\mu} \quad \text{where} \quad T = W + \frac{C}{\mu}$$
+# $$\langle C, W - AB \rangle + \frac{\mu}{2}\|W - AB\|^2 = \frac{\mu}{2}\|AB - Z\|^2 \quad \text{where} \quad Z = W + \frac{C}{\mu}$$
 #
-# So the price just moves the point that $AB$ aims at, from $W$ to $T$. The terms that contain $A$
+# So the price simply moves the point that $AB$ aims at, from $W$ to $Z$. The terms that contain $A$
 # are then
 #
-# $$\frac{\mu}{2}\|AB - T\|^2 + \frac{\lambda_3}{2}\|A\|^2$$
+# $$\frac{\mu}{2}\|AB - Z\|^2 + \frac{\lambda_3}{2}\|A\|^2$$
 #
-# This is ridge regression again, with $B$ as the data and $T$ as the targets. Set the gradient
-# $\mu(AB - T)B^\top + \lambda_3 A$ to zero, and write $\mu T$ as $C + \mu W$:
+# This is ridge regression again, with $B$ as the data and $Z$ as the targets. We set the gradient
+# $\mu(AB - Z)B^\top + \lambda_3 A$ to zero, and write $\mu Z$ as $C + \mu W$:
 #
-# $$A = (C + \mu W)B^\top\left(\lambda_3 I + \mu BB^\top\right)^{-1} \qquad (17)$$
+# $$A = (C + \mu W)B^\top\left(\lambda_3 I + \mu BB^\top\right)^{-1} \qquad (\text{paper } 17)$$
 #
-# The system is only $r \times r$, so solving it in every round costs little.
+# The matrix to invert is only $r \times r$, so this step is cheap.
 
-# %%
+# %% tags=["hide-input"]
 show_source(admm.update_A)
 
 # %%
 s3 = s2._replace(A=admm.update_A(s2.W, s2.B, s2.C, tiny.lambda3, s2.mu))
-plots.show_change("A", s2.A, s3.A, rows="class", columns="pattern")
-check(s2, "A", s3.A)
+scipy_agrees(lagrangian, s2, "A", s3.A)
 
 # %% [markdown]
-# Row $k$ of $A$ is the recipe for class $k$: how much it takes of each shared pattern. This step
-# has adjusted the recipes to the patterns as they stand.
-#
 # ### Step 4: the right factor B
 #
-# *Now adjust the patterns to the new recipes.* This is the mirror image of step 3. The terms that
-# contain $B$ are
+# *Step 3 changed how much of each pattern the classes use. Now adjust the patterns themselves.*
+# This is the mirror image of step 3. The terms that contain $B$ are
 #
-# $$\frac{\mu}{2}\|AB - T\|^2 + \frac{\lambda_3}{2}\|B\|^2$$
+# $$\frac{\mu}{2}\|AB - Z\|^2 + \frac{\lambda_3}{2}\|B\|^2$$
 #
-# and their gradient, $\mu A^\top(AB - T) + \lambda_3 B$, is zero at
+# Their gradient is $\mu A^\top(AB - Z) + \lambda_3 B$, which is zero at
 #
-# $$B = \left(\lambda_3 I + \mu A^\top A\right)^{-1} A^\top (C + \mu W) \qquad (18)$$
+# $$B = \left(\lambda_3 I + \mu A^\top A\right)^{-1} A^\top (C + \mu W) \qquad (\text{paper } 18)$$
 
-# %%
+# %% tags=["hide-input"]
 show_source(admm.update_B)
 
 # %%
 s4 = s3._replace(B=admm.update_B(s3.W, s3.A, s3.C, tiny.lambda3, s3.mu))
-plots.show_change("B", s3.B, s4.B, rows="pattern", columns="feature")
-check(s3, "B", s4.B)
+scipy_agrees(lagrangian, s3, "B", s4.B)
 
 # %% [markdown]
-# Each row of $B$ is one pattern of features. The first two have grown, and the third is fading. Is
-# that the low rank at work? To see, hold everything else still and repeat just these two steps:
+# How can two ridge regressions lower a rank? To see, let us hold everything else fixed and repeat
+# only these two steps. Then we compare $AB$ with the result of singular value thresholding.
 
 # %%
 A, B, products = s2.A, s2.B, []
@@ -457,356 +570,667 @@ for _ in range(15):
     products.append(A @ B)
     A = admm.update_A(s2.W, B, s2.C, tiny.lambda3, s2.mu)
     B = admm.update_B(s2.W, A, s2.C, tiny.lambda3, s2.mu)
-T, threshold = s2.W + s2.C / s2.mu, tiny.lambda3 / s2.mu
-assert np.allclose(A @ B, prox.shrink_singular_values(T, threshold), atol=1e-3)
-plots.show_factor_steps(T, products, threshold)
+
+Z, threshold = s2.W + s2.C / s2.mu, tiny.lambda3 / s2.mu
+np.allclose(A @ B, prox.shrink_singular_values(Z, threshold), atol=1e-3)
+
+# %% tags=["hide-input"]
+with figure(
+    "step-factors",
+    caption="Steps 3 and 4, repeated. Each singular value of AB settles on that of Z lowered by "
+    "λ₃/μ. The third singular value of Z is below this threshold, so it vanishes from AB.",
+    alt="Three curves of singular values against repeats. Two rise to dashed horizontal lines "
+    "within about five repeats, and the third falls to zero.",
+):
+    plots.show_factor_steps(Z, products, threshold)
 
 # %% [markdown]
-# $AB$ settles on $T$ with **every singular value lowered by** $\lambda_3/\mu$, and one that cannot
-# afford that dies away. So steps 3 and 4 do to singular values what step 2 did to rows, and the
-# warm-up to entries, without ever computing an SVD. The algorithm takes just one such pair of steps
-# in a round.
+# So steps 3 and 4 work towards the proximal operator of the nuclear norm, without ever computing an
+# SVD. The algorithm takes just one pair of these steps in each iteration.
 #
-# Notice also that $B = 0$ gives $A = 0$, which gives $B = 0$ again. Factors that start at zero stay
-# there for ever, so they must start somewhere else.
+# Notice that $B = 0$ gives $A = 0$, which gives $B = 0$ again. Factors that start at zero stay
+# there for ever, so we must start them somewhere else.
 #
 # ### Step 5: the targets H
 #
-# *Move the targets as near to the scores as the margin allows.* Only the misfit contains $H$. With
-# the cleaned scores $S = WX - E$, we must minimise
+# *Move the targets as near to the scores as the margin allows.* Only the loss contains $H$. With
+# $S = WX - E$ for the scores after the noise is removed, we must minimise
 #
-# $$\frac{1}{2}\|S - H\|^2 \qquad (19)$$
+# $$\frac{1}{2}\|S - H\|^2 \qquad (\text{paper } 19)$$
 #
-# This time the columns are independent. Take one column $s$, whose true class is $k$. Each rival
-# $i$ has a *shortfall* from the margin:
+# We solved this problem for ReLSR in chapter 4. Each column $s$ is treated separately. If its true
+# class is $y$, each rival $i$ has the shortfall
 #
-# $$v_i = s_i + 1 - s_k \qquad (20)$$
+# $$v_i = s_i + 1 - s_y \qquad (\text{paper } 20)$$
 #
-# Suppose that we raise the true class by $\Delta$. A rival whose shortfall is at most $\Delta$ can
-# stay where it is. Any other must come down by $v_i - \Delta$. So the cost depends on one number:
+# We sort the shortfalls, largest first, and find the rise $\Delta$ from equation (4.7). The true
+# class goes up by $\Delta$, and any rival that is still too close comes down:
 #
-# $$\frac{1}{2}\Delta^2 + \frac{1}{2}\sum_{i \ne k} \max(v_i - \Delta, 0)^2$$
-#
-# Its derivative is zero when $\Delta = \sum_{i \ne k} \max(v_i - \Delta, 0)$. In words, **the true
-# class rises by as much as its rivals fall in total.** Sort the shortfalls, largest first. If the
-# first $m$ rivals are the ones that move, the balance reads
-# $\Delta = (v_1 + \dots + v_m) - m\Delta$. A wrong $m$ either leaves out a positive term or takes
-# in a negative one, so it can only give too small a $\Delta$. The right $m$ is therefore the one
-# that gives the largest ($m = 0$, for a column that has its margin already, gives zero):
-#
-# $$\Delta = \max_m \frac{v_1 + \dots + v_m}{m + 1}, \qquad h_k = s_k + \Delta, \qquad h_i = \min(s_i,\ h_k - 1) \qquad (21)$$
+# $$h_y = s_y + \Delta, \qquad h_i = \min(s_i,\ h_y - 1) \qquad (\text{paper } 21)$$
+
+# %% tags=["hide-input"]
+show_source(admm.update_H)
 
 # %%
-show_source(admm.update_H, prox.retarget)
-
-# %% [markdown]
-# Try one column by hand: the scores (1, 0.9, 0.6, −1), with the first class true. The shortfalls
-# are 0.9, 0.6 and −1. The candidates for $\Delta$ are 0.9/2, 1.5/3 and 0.5/4, and the second wins.
-
-# %%
-column, first = np.array([[1.0], [0.9], [0.6], [-1.0]]), np.array([0])
-prox.retarget(column, first).ravel()
-
-# %% [markdown]
-# The true class rose by 0.5, two rivals fell by 0.4 and 0.1, and the distant one was left alone.
-# Now for the tiny problem, where SciPy has to be told about the margin too.
-
-
-# %%
-def slack(entries: np.ndarray) -> np.ndarray:
-    """By how much each true class's lead over each rival exceeds 1."""
-    H = entries.reshape(3, 9)
-    return (H[y, np.arange(9)] - H - 1)[prox.one_hot(y) == 0]
-
-
 s5 = s4._replace(H=admm.update_H(s4.W @ X, s4.E, y))
-plots.show_target_step(s4.W @ X - s4.E, s4.H, s5.H, y)
-check(s4, "H", s5.H, constraints={"type": "ineq", "fun": slack})
+scipy_agrees(lagrangian, s4, "H", s5.H, margin_for=y)
+
+# %% tags=["hide-input"]
+with figure(
+    "step-targets",
+    caption="Step 5. Each grey band has height 1. Starting from the scores (hollow circles), the "
+    "true class is raised to the top of its band, and any rival inside it is lowered to the "
+    "bottom. The bands lie at different heights: each sample gets the targets that suit it.",
+    alt="Nine grey bands of equal height, one per sample. In each, one score is moved up to the "
+    "top edge, and the other two end at or below the bottom edge.",
+):
+    plots.show_target_step(s4.W @ X - s4.E, s4.H, s5.H, y)
 
 # %% [markdown]
-# Each grey band is 1 tall. Starting from the scores (hollow), the true class is pushed up to the
-# top of its band, and any rival inside the band is pushed down to the bottom. The bands sit at
-# different heights: each sample gets the targets that suit it, where $Y$ gave all the same.
-#
-# **Another reading.** The paper's account of (20) names only two entries, the true class and the
-# largest score. It may mean to move just that pair. The library offers this as
-# `targets="top_rival"`, and notebook 7 compares the two. It does not solve (19). On our column, it
-# leaves the third class less than 1 behind:
+# **Another reading of the paper.** Its description of this step names only two entries, the true
+# class and the largest score. It may mean that only this pair should move. The library offers that
+# reading as `targets="top_rival"`, and chapter 7 tests both. They differ when two rivals are close.
+# In this example, where the first class is the true one, moving only the top rival leaves the third
+# class less than 1 behind:
 
 # %%
-prox.retarget_top_rival(column, first).ravel()
+column, true_class = np.array([[1.0], [0.9], [0.6], [-1.0]]), np.array([0])
+print("Exact projection:", prox.retarget(column, true_class).ravel())
+print("Top rival only:  ", prox.retarget_top_rival(column, true_class).ravel())
 
 # %% [markdown]
-# ### Step 6: the price C and the stiffness μ
+# ### Step 6: the dual variable C and the penalty parameter μ
 #
-# *Charge more wherever the copies still disagree.* As in the warm-up, but now the spring also
-# stiffens by a factor $\rho$, up to a limit:
+# *Raise the price wherever the copies still disagree.* This is the update that we used with two
+# variables. In addition, the spring becomes stiffer by a factor $\rho$, up to a limit:
 #
-# $$C \leftarrow C + \mu(W - AB), \qquad \mu \leftarrow \min(\rho\mu,\ \mu_{\max}) \qquad (22)$$
+# $$C \leftarrow C + \mu(W - AB), \qquad \mu \leftarrow \min(\rho\mu,\ \mu_{\max}) \qquad (\text{paper } 22)$$
 #
-# Why add exactly $\mu(W - AB)$? Look back at (14). $W$ feels the price and the spring only through
-# their sum, $C + \mu(W - AB)$, and so do $A$ and $B$. The update hands the spring's present force
-# over to the price, so that the same pull can go on with no stretch.
+# Why add exactly $\mu(W - AB)$? Look back at the gradient in step 1. The weights feel the price and
+# the spring only through their sum, $C + \mu(W - AB)$. The update transfers the spring's present
+# force to the price, so that the same pull can continue without the spring being stretched.
 #
-# This step has a subproblem too, with the sign reversed: the price is the opponent, and wants $L$
-# *large*. $L$ is linear in $C$, so the price would run off to infinity unless it paid for moving:
-#
-# $$\text{minimise} \quad -L + \frac{1}{2\mu}\|C - C_{\text{old}}\|^2$$
-#
-# The gradient is $-(W - AB) + (C - C_{\text{old}})/\mu$, and setting it to zero gives (22).
+# The gradient of $L$ with respect to $C$ is $W - AB$, so this is also a step of gradient *ascent*,
+# with $\mu$ as its learning rate. It is known as **dual ascent**.
 
-# %%
+# %% tags=["hide-input"]
 show_source(admm.update_multiplier)
 
 # %%
-C, mu = admm.update_multiplier(s5.W, s5.A @ s5.B, s5.C, s5.mu, rho=1.1, mu_max=1e8)
-s6 = s5._replace(C=C, mu=mu)
-plots.show_change("C", s5.C, s6.C, rows="class", columns="feature")
-check(s5, "C", s6.C, cost=lambda s: -lagrangian(s) + norm(s.C - s5.C) ** 2 / (2 * s.mu))
+new_C, new_mu = admm.update_multiplier(s5.W, s5.A @ s5.B, s5.C, s5.mu, rho=1.1, mu_max=1e8)
+s6 = s5._replace(C=new_C, mu=new_mu)
+print(f"μ grows from {s5.mu:g} to {s6.mu:g}.")
+
+# %% tags=["hide-input"]
+with figure(
+    "step-dual",
+    caption="Step 6. The change is μ(W − AB). It has much the same colours as C, because the "
+    "copies still disagree in the same places, so those prices keep rising. C is a running total "
+    "of all the disagreement so far.",
+    alt="Three 3 by 5 grids of numbers: C before the step, C after it, and the change. The largest "
+    "entries lie on the diagonal, and all of them grow.",
+):
+    plots.show_change("C", basis.restore(s5.C), basis.restore(s6.C), "class", "feature")
 
 # %% [markdown]
-# The right-hand panel is $\mu(W - AB)$. It has much the same colours as $C$: the copies still
-# disagree in the same places, so those prices go on rising. $C$ is a running total of all the
-# disagreement so far.
+# ### One whole iteration
 #
-# ### One round, in one picture
-#
-# Our six steps should add up to the library's second round. Each of the first five should have
-# lowered $L$, and the sixth raised it.
+# Our six steps should give the same matrices as the library's second iteration.
 
 # %%
-assert all(np.allclose(getattr(s6, name), getattr(library_s6, name)) for name in "WEABHC")
-values = [lagrangian(s) for s in (s0, s1, s2, s3, s4, s5, s6)]
-assert list(np.sign(np.diff(values))) == [-1, -1, -1, -1, -1, +1]
-plots.show_staircase(values)
+_, second = islice(admm.rounds(tiny, mu=1.0), 2)
+all(np.allclose(getattr(s6, name), getattr(second, name)) for name in "WEABHC")
+
+# %% tags=["hide-input"]
+with figure(
+    "one-iteration",
+    caption="The augmented Lagrangian during one iteration. Steps 1 to 5 each lower it, and step 6 "
+    "raises it.",
+    alt="A waterfall chart with five bars that step down, the first being the largest, and a sixth "
+    "bar that steps up.",
+):
+    plots.show_staircase([lagrangian(s) for s in (s0, s1, s2, s3, s4, s5, s6)])
 
 # %% [markdown]
-# Five steps down and one step up. ADMM is not simple descent. It looks for a *saddle point*, where
-# the five matrices cannot lower $L$ and the price cannot raise it.
+# ADMM is therefore not simple descent. It looks for a **saddle point**, at which the primal
+# variables cannot lower $L$ and the dual variable cannot raise it.
 #
-# ## 5. The whole loop
+# ## The whole algorithm
 #
-# The solver is those six calls, repeated.
+# The solver simply repeats the six steps. Use the slider to watch it solve the tiny problem.
 
-# %%
-show_source(admm.rounds, admm.starting_factors)
-
-# %% [markdown]
-# To make it run, we had to settle things that the paper's prose leaves open. **These choices are
-# ours**, and what follows from them should not be blamed on the paper.
-#
-# | What | Our choice | Why |
-# |---|---|---|
-# | Constants | A factor ½ on every square | Tidy gradients; it only rescales the λs |
-# | Inner size | $r = \min(c, d)$ | It rules out no $W$, and leaves the rank to $\lambda_3$ |
-# | Start | $H = Y$ and $E = C = 0$, with $AB$ the solution of (4) | Zero factors never move |
-# | Stiffness | $\mu = 0.001$, $\rho = 1.1$, $\mu_{\max} = 10^8$ | Customary for such methods; the paper calls $\rho$ and $\mu_{\max}$ only small and positive |
-# | Step 5 | The exact projection | It minimises (19) |
-# | Stopping | After 30 rounds | As for related methods; notebook 6 shows what it does |
-# | Protocol | Samples of length 1, no bias, and labels by the nearest neighbour | As in the code that related methods' authors publish |
-#
-# Now for real data. Like the paper, we train on a few samples of each class.
-
-# %%
-dataset = load_for_comparison(data, features=features, labels=labels, resize=resize, max_gb=max_gb)
-part = small_split(dataset, per_class, seed)
-say(f"The data set is **{as_text(dataset.name)}**. {part.description}")
-
-# %% [markdown]
-# `LRSReLSR` is the loop as a scikit-learn classifier, so it takes a sample a *row*. It scales the
-# samples, turns the axes, runs 30 rounds, and turns $W$ back.
-
-# %%
-model = LRSReLSR(lambda1, lambda2, lambda3).fit(part.X_train, part.y_train)
-model.coef_.shape, model.n_iter_
-
-# %% [markdown]
-# We can do the same by hand, keep every round, and run on to see what would have come next.
-
-# %%
-turned = eigenbasis(unit_rows(part.X_train).T)
-classes = np.searchsorted(model.classes_, part.y_train)
-problem = Problem(turned.X, turned.eigenvalues, classes, lambda1, lambda2, lambda3)
-history = list(islice(admm.rounds(problem), 120))
-last = history[model.n_iter_ - 1]
-assert np.allclose(turned.restore(last.W), model.coef_)
-plots.show_history(history, stop=model.n_iter_)
-
-# %%
-say(
-    f"The dotted line marks round 30. The objective is {history[0].objective:.4g} after one round, "
-    f"{last.objective:.4g} after 30 and {history[-1].objective:.4g} after 120. Nothing obliges it "
-    f"to fall in every round. At round 30, {last.E.any(axis=1).sum()} of the {len(last.E)} rows "
-    f"of E are in use: the longest row of WX − H has length "
-    f"{norm(last.W @ problem.X - last.H, axis=1).max():.2f}, against λ₂ = {lambda2:g}."
+# %% tags=["hide-input"]
+slider(
+    "admm-iterations",
+    plots.iteration_frames(list(islice(admm.rounds(tiny, mu=1.0), 20)), basis.restore),
+    [1, 2, 3, 4, 6, 8, 12, 20],
+    label="iteration",
+    caption="ADMM on the tiny problem. Red is positive, blue is negative, and dark grey is exactly "
+    "zero. W and AB start far apart and meet, so the primal residual fades to white. The targets H "
+    "drift away from 0 and 1. By iteration 8, only one row of the noise E remains.",
+    alt="Coloured grids for W, AB, their difference, H and E, and a falling curve of the size of "
+    "the difference. Over 20 iterations W and AB become the same, and E keeps one non-zero row.",
 )
 
+# %% [markdown]
+# Here is the library's loop. It is a Python generator, which hands back the state after each
+# iteration for as long as we keep asking. (The bias `b` is an option that the paper does not have.
+# It is zero here.)
+
+# %% tags=["hide-input"]
+show_source(admm.rounds)
+
+# %% [markdown]
+# ### What we had to choose
+#
+# The paper's prose leaves several details open. **These choices are ours**, so their consequences
+# should not be blamed on the paper.
+#
+# | Detail | Our choice | Reason |
+# |---|---|---|
+# | Constants | A factor of ½ on every square | It only rescales the hyperparameters |
+# | Inner size | $r = \min(c, d)$ | It rules out no $W$, and leaves the rank to $\lambda_3$ |
+# | Start | $H = Y$ and $E = C = 0$, with $AB$ equal to the ridge solution | Factors of zero would never move |
+# | Penalty parameter | $\mu = 0.001$ at first, $\rho = 1.1$, $\mu_{\max} = 10^8$ | This is customary. The paper says only that $\rho$ and $\mu_{\max}$ are small and positive |
+# | Step 5 | The exact projection | It minimises $L$ |
+# | Stopping | After 30 iterations | Related methods do so. Chapter 6 shows the effect |
+# | Scaling | Every sample has length 1, and so do its scores when we classify | The published code of related methods does so |
+#
+# ### What it costs
+#
+# The paper gives its cost as $O(t(d^3 + 2r^3))$ for $t$ iterations. The notation $O(\cdot)$ says
+# how the number of operations grows with the size of the problem, ignoring constant factors.
+# Inverting a $d \times d$ matrix takes about $d^3$ operations, and step 1 as written does so in
+# every iteration. Steps 3 and 4 each invert an $r \times r$ matrix. The paper's count leaves out
+# the matrix products.
+#
+# We rotate the axes once, and then never invert a large matrix. What remains in each iteration is
+# mainly two products with the rotated $X$. That matrix has $k$ rows, where $k$ is the rank of the
+# data, which is at most the smaller of $d$ and $n$.
+#
+# | | Once | In each iteration |
+# |---|---|---|
+# | The paper | | $O(d^3 + 2r^3)$ |
+# | This library | $O(dn \min(d, n))$ | $O(ckn + r^3)$ |
+#
+# For 400 digits with $d = 784$ and $c = 10$, $d^3$ is about 480 million, while $ckn$ is at most 1.6
+# million. The iterates are the same either way. Operation counts are not running times, which
+# `make bench` measures.
+#
+# ## On real data
+
+# %% tags=["hide-input"]
+dataset = load_for_comparison(
+    data,
+    features=features,
+    labels=labels,
+    resize=resize,
+    images=images,
+    transpose=transpose,
+    color=color,
+    encoding=encoding,
+    min_per_class=min_per_class,
+    max_gb=max_gb,
+)
+show_reading(dataset)
+
+# %% [markdown]
+# Like the paper, we train on a few samples of each class. `LRSReLSR` wraps the loop as a
+# scikit-learn classifier, so it takes one sample per *row*. It scales the samples, rotates the
+# axes, runs 30 iterations, and rotates $W$ back.
+#
+# `Trial` keeps the split and the hyperparameters together, and every result below is computed from
+# it. After you change a parameter, run the cells again from the start of this section.
+
 # %%
-if lambda3 == 0:
-    say("With λ₃ = 0 there are no factors and no spring, so AB and μ are drawn as zero.")
+split = small_split(dataset, per_class, seed)
+model = LRSReLSR(lambda1, lambda2, lambda3).fit(split.X_train, split.y_train)
+trial = Trial(dataset, split, (lambda1, lambda2, lambda3))
+
+print(split.description)
+print(f"W has shape {model.coef_.shape}, after {model.n_iter_} iterations.")
+
+# %% [markdown]
+# ### Watching the iterations
+#
+# Let us run on past iteration 30, to see what would have come next.
+
+# %% tags=["hide-input"]
+history = list(islice(admm.rounds(trial.problem), 120))
+first, last = history[0], history[29]
+with figure(
+    "admm-history",
+    caption=f"ADMM on {as_text(trial.dataset.name)}, with {trial.settings}. The dotted line marks "
+    f"iteration 30. The objective is {first.objective:.4g} after one iteration, "
+    f"{last.objective:.4g} after 30, and {history[-1].objective:.4g} after 120. It need not fall "
+    "in every iteration.",
+    alt="Three plots against the iteration: the objective, the norms of W, AB and their "
+    f"difference, and the penalty parameter. The objective goes from {first.objective:.4g} to "
+    f"{history[-1].objective:.4g}.",
+):
+    plots.show_history(history, stop=30)
+
+if trial.problem.lambda3 == 0:
+    say("With λ₃ = 0 the factors are not needed, so AB and μ are drawn as zero.")
 else:
     apart = last.residual / norm(last.W)
     say(
-        f"The middle panel shows whether the copies agree. Steps 3 and 4 lower singular values by "
-        f"λ₃/μ, which starts at {lambda3 / model.mu:g}, and the largest singular value of W starts "
-        f"at {norm(history[0].W, 2):.1f}. Whenever the first is the larger, AB collapses, and can "
-        f"grow back only after μ and the price have built up, often with an overshoot. At round "
-        f"30, ‖W − AB‖ is {apart:.0%} of ‖W‖"
-        + (": **we stop well before the copies agree.**" if apart > 0.1 else ".")
+        "Steps 3 and 4 lower singular values by λ₃/μ. This threshold starts at "
+        f"{trial.problem.lambda3 / LRSReLSR().mu:g}, and the largest singular value of W starts at "
+        f"{norm(first.W, 2):.1f}. When the threshold is the larger of the two, AB collapses to "
+        "zero, and it recovers only after μ and C have grown. At iteration 30, the norm of the "
+        f"primal residual W − AB is {apart:.0%} of the norm of W."
+        + (" **So we stop well before the copies agree.**" if apart > 0.1 else "")
     )
-
-# %% [markdown]
-# Try changing one parameter. A `lambda2` below that longest row wakes $E$ up, and a larger
-# `lambda3` keeps $AB$ collapsed for longer.
-#
-# ## 6. From scores to labels
-#
-# Each row of $W$ has one weight for each feature. For images, we can draw it as an image, with red
-# pixels counting for the class and blue ones against it.
-
-# %%
-show_images(model.coef_[:10], dataset.image_shape, titles=model.classes_[:10], signed=True)
-
-# %% [markdown]
-# The obvious rule is to choose the class with the largest score. The custom for this family of
-# methods, which we follow, is different. It treats the $c$ scores as a new, short description of
-# the sample, and gives it the label of the *nearest training sample* in that description. The
-# scores are scaled to length 1 first, so that only their direction counts.
-
-# %%
-train_scores = unit_rows(model.transform(part.X_train))
-test_scores = unit_rows(model.transform(part.X_test))
-neighbours = nearest(test_scores, train_scores)
-shown = np.linspace(0, len(neighbours) - 1, 10).astype(int)
-pairs = np.vstack([part.X_test[shown], part.X_train[neighbours[shown]]])
-names = np.concatenate([part.y_test[shown], part.y_train[neighbours[shown]]])
-show_images(pairs, dataset.image_shape, titles=names)
-
-# %% [markdown]
-# For images, the top row shows ten test samples, and the bottom row the training sample nearest to
-# each. Where the two labels differ, the classifier is wrong. `model.predict` applies this rule.
-# (With two classes, or a $W$ of rank 1, the scores have too few directions to point in, and it uses
-# the largest score.)
-#
-# The confusion matrix counts each pair of true and predicted class. Accuracy, the paper's (23), is
-# the share of the counts that lies on its diagonal.
-
-# %%
-predicted = model.predict(part.X_test)
-show_confusion(part.y_test, predicted)
-
-# %% [markdown]
-# An accuracy means little without something to compare it with. With $\lambda_1 > 0$, our first
-# round returns the solution of (4), so stopping there shows what the other 29 added. Ridge has no
-# $\lambda_3$ to restrain it, so in fairness we also try it with ten times the $\lambda_1$. And the
-# nearest neighbour on the features themselves shows what learning $W$ added at all.
-
-# %%
-ridges = [
-    LRSReLSR(times * lambda1, lambda2, lambda3, max_iter=1).fit(part.X_train, part.y_train)
-    for times in (1, 10)
-]
-guesses = {
-    "30 rounds": predicted,
-    "30 rounds, by the largest score": model.classes_[test_scores.argmax(axis=1)],
-    "1 round: ridge regression": ridges[0].predict(part.X_test),
-    "1 round, with ten times λ₁": ridges[1].predict(part.X_test),
-    "No W: nearest neighbour": part.y_train[nearest(*map(unit_rows, (part.X_test, part.X_train)))],
-}
-accuracies = pd.Series({name: np.mean(guess == part.y_test) for name, guess in guesses.items()})
-show_table(accuracies.map("{:.1%}".format).to_frame("Test accuracy"))
-
-# %%
-ours, _, ridge, stronger_ridge, plain = accuracies
-aside = f" ({stronger_ridge:.1%} with ten times the penalty)" if lambda1 else ""
-finding(
-    f"Trained on {len(part.y_train):,} samples of {as_text(dataset.name)}, LRSR-eLSR labels "
-    f"{ours:.1%} of the test samples correctly after 30 rounds of ADMM. The ridge regression that "
-    f"it starts from scores {ridge:.1%}{aside}, and a plain nearest neighbour {plain:.1%}. This is "
-    f"one split, with nothing tuned.",
-    admm_test_accuracy=ours,
-    admm_first_round_test_accuracy=ridge,
-    nearest_neighbour_test_accuracy=plain,
+say(
+    f"At iteration 30, {last.E.any(axis=1).sum()} of the {len(last.E)} rows of E are non-zero. The "
+    "longest row of WX − H has length "
+    f"{norm(last.W @ trial.problem.X - last.H, axis=1).max():.2f}, and a row is used only if its "
+    f"length exceeds λ₂ = {trial.problem.lambda2:g}."
 )
 
 # %% [markdown]
-# One split at one setting is an illustration, not a verdict. Notebook 7 tunes every method and
-# repeats the comparison.
+# Try it yourself. Set `lambda2` below the length of that longest row, and $E$ comes into use.
 #
-# ## Recap
+# ### Does W really have low rank?
 #
-# ADMM gives an awkward term its own copy of the unknown, ties the copies with a spring and a price,
-# and takes turns. For LRSR-eLSR the copy of $W$ is a product $AB$, whose sums of squares stand in
-# for the nuclear norm, which stands in for the rank.
+# We added the nuclear norm to lower the rank of $W$, so let us look at the singular values of $W$
+# as $\lambda_3$ grows. We look twice: at the true minimum of the objective, which chapter 6 shows
+# how to find, and after our 30 iterations.
+
+# %% tags=["hide-input"]
+penalties, optimal, early = weights_as_lambda3_grows(trial)
+with figure(
+    "singular-values",
+    caption=f"The singular values of W on {as_text(trial.dataset.name)}, with λ₁ = "
+    f"{trial.problem.lambda1:g} and λ₂ = {trial.problem.lambda2:g}. At the minimum (left), a "
+    "larger λ₃ pushes them down, and the rank falls each time that one reaches zero. From left to "
+    f"right the ranks are {', '.join(str(rank(W)) for W in optimal)}. After 30 iterations (right) "
+    f"they are {', '.join(str(rank(W)) for W in early)}. We count the singular values that exceed "
+    "1% of the largest.",
+    alt="Two plots of the singular values of W against lambda 3. At the minimum, the rank goes "
+    f"from {rank(optimal[0])} to {rank(optimal[-1])}. After 30 iterations it goes from "
+    f"{rank(early[0])} to {rank(early[-1])}.",
+):
+    show_singular_value_paths(penalties, {"At the minimum": optimal, "After 30 iterations": early})
+
+unchanged = [p for p, W in zip(penalties, early, strict=True) if np.allclose(W, early[-1])]
+if len(unchanged) > 1:
+    say(
+        f"**After 30 iterations, W is the same for every λ₃ tried from {unchanged[0]:.2g} "
+        "upwards.** Step 1 feels λ₃ only through AB. Once λ₃ is large enough to keep AB near zero "
+        "for all 30 iterations, its exact value makes no difference. This comes from our small "
+        "starting μ and our early stop, not from the model."
+    )
+
+# %% [markdown]
+# At the minimum, one singular value is usually zero even when $\lambda_3$ is tiny. Adding the same
+# amount to all of a sample's scores changes no margin, so $W$ has no use for that direction.
+# Chapter 8 asks what the low-rank term does at the settings that classify best.
+#
+# ### From scores to labels
+#
+# Each row of $W$ has one weight per feature, so when the samples are images we can draw it as an
+# image too.
+
+# %% tags=["hide-input"]
+if trial.dataset.image_shape is None:
+    say(f"The samples of {as_text(trial.dataset.name)} are not images, so there is no picture.")
+else:
+    fitted = trial.model
+    with figure(
+        "admm-weights",
+        caption="The rows of W, under the names of their classes (at most ten are shown). Ink or "
+        "brightness on a red pixel raises the class's score, and on a blue pixel lowers it.",
+        alt="One small image per class, with patches of positive and negative weight.",
+    ):
+        shape = trial.dataset.image_shape
+        show_images(fitted.coef_[:10], shape, titles=fitted.classes_[:10], signed=True)
+
+# %% [markdown]
+# The obvious way to classify is to choose the class with the largest score. The paper uses the
+# **nearest-neighbour rule** instead, as is usual in this family of methods. It treats the $c$
+# scores as a new, short description of a sample, which is why $W$ is often called a *projection*. A
+# test sample takes the label of the training sample whose scores are nearest to its own. We first
+# scale the scores to length 1, so that only their direction counts.
+
+
+# %%
+def nearest_training_samples(model: LRSReLSR, X_train: np.ndarray, X: np.ndarray) -> np.ndarray:
+    return nearest(unit_rows(model.transform(X)), unit_rows(model.transform(X_train)))
+
+
+ten = np.linspace(0, len(split.y_test) - 1, 10).astype(int)
+neighbours = nearest_training_samples(model, split.X_train, split.X_test[ten])
+print("True labels:       ", *split.y_test[ten])
+print("Neighbours' labels:", *split.y_train[neighbours])
+
+# %% tags=["hide-input"]
+if trial.dataset.image_shape is not None:
+    part = trial.split
+    shown = np.linspace(0, len(part.y_test) - 1, 10).astype(int)
+    found = nearest_training_samples(trial.model, part.X_train, part.X_test[shown])
+    agreeing = np.sum(part.y_test[shown] == part.y_train[found])
+    with figure(
+        "nearest-neighbours",
+        caption="Ten test images (top), and the training image whose scores are nearest to each "
+        f"(bottom). The labels agree in {agreeing} of the ten pairs. Neighbours have similar "
+        "scores, and need not look alike.",
+        alt=f"Two rows of ten labelled images. In {agreeing} columns both have the same label.",
+    ):
+        pairs = np.vstack([part.X_test[shown], part.X_train[found]])
+        names = np.concatenate([part.y_test[shown], part.y_train[found]])
+        show_images(pairs, trial.dataset.image_shape, titles=names)
+
+# %% [markdown]
+# `model.predict` applies this rule. (With two classes, or a $W$ of rank 1, all the scores point in
+# one of just two directions, so it uses the largest score instead.)
+#
+# The paper's equation 23 defines accuracy as the share of the confusion matrix (chapter 2) that
+# lies on its diagonal, which is simply the share of test samples that are classified correctly.
+#
+# An accuracy means little without something to compare it with. Our first iteration is ridge
+# regression, so stopping there shows what the other 29 add. Ridge regression has no $\lambda_3$ to
+# restrain its weights, so to be fair we also try it with ten times the $\lambda_1$. Finally, the
+# nearest-neighbour rule on the raw features shows what we gain by learning $W$ at all.
+
+# %% tags=["hide-input"]
+accuracies = reference_accuracies(trial)
+show_table(accuracies.map("{:.1%}".format).to_frame("Test accuracy"))
+ours, _, ridge, stronger_ridge, raw = accuracies
+aside = f" ({stronger_ridge:.1%} with ten times the penalty)" if trial.problem.lambda1 else ""
+finding(
+    f"Trained on {len(trial.split.y_train):,} samples of {as_text(trial.dataset.name)} with "
+    f"{trial.settings}, LRSR-eLSR classifies {ours:.1%} of the test samples correctly after 30 "
+    f"iterations of ADMM. The ridge regression that it starts from reaches {ridge:.1%}{aside}, and "
+    f"the nearest neighbour on the raw features {raw:.1%}. This is one split, with nothing tuned.",
+    admm_test_accuracy=ours,
+    admm_first_round_test_accuracy=ridge,
+    nearest_neighbour_test_accuracy=raw,
+)
+
+# %% [markdown]
+# One split at one setting is an illustration, not a verdict. Chapter 7 tunes every method and
+# repeats the comparison on many splits.
+#
+# ## Summary
+#
+# - LRSR-eLSR is ridge regression with learnt targets, a sparse noise matrix, and a nuclear norm
+#   that stands in for the rank of $W$.
+# - A proximal operator stays near its input while reducing a penalty. For our three norms, it
+#   soft-thresholds the entries, the rows or the singular values.
+# - ADMM gives an awkward term its own copy of the unknown. It ties the copies together with a dual
+#   variable and a quadratic penalty, and updates each in turn.
 #
 # | Step | Finds | By |
 # |---|---|---|
-# | 1 | The weights $W$ | Ridge regression onto $H + E$, pulled towards $AB$ |
+# | 1 | The weights $W$ | Ridge regression onto $H + E$, with a pull towards $AB$ |
 # | 2 | The noise $E$ | Shortening each row of the residual by $\lambda_2$ |
-# | 3 and 4 | The factors $A$ and $B$ | Two small ridge regressions, which work to lower singular values by $\lambda_3/\mu$ |
-# | 5 | The targets $H$ | Raising the true class and lowering its rivals, until it leads by 1 |
-# | 6 | The price $C$ | Adding the spring's force, $\mu(W - AB)$ |
+# | 3 and 4 | The factors $A$ and $B$ | Two small ridge regressions, which lower singular values |
+# | 5 | The targets $H$ | Projection onto the targets that have the margin |
+# | 6 | The dual variable $C$ | Adding $\mu$ times the primal residual |
 #
-# We have checked that every step solves its own subproblem. We have *not* shown that together they
-# solve the whole problem. That is the subject of notebook 6.
+# We have checked that each step solves its own small problem. We have *not* shown that together
+# they solve the whole problem. That is the subject of chapter 6.
 #
 # ## Exercises
 #
-# **1. Step 1 as written.** Code (15) with a real matrix inverse, on the tiny problem's unturned
-# data `raw_X`, and check it against `s1.W`. `basis.restore` turns any matrix shaped like $W$ back
-# to the original axes.
+# Write the six steps, and then join them into a solver. Work from the equations, using only NumPy.
+# The checks use the original feature axes, so $XX^\top$ is not diagonal and you need no rotation.
+#
+# ### Exercise 5.1: the weights
+#
+# Write step 1, the paper's equation 15, and return the new $W$.
+
+
+# %% tags=["exercise"]
+def my_W(X, H, E, A, B, C, lambda1, mu):
+    # Your code goes here.
+    ...
+
+
+check("5.1", my_W)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# Build the two brackets separately. The first is $c \times d$ and the second is $d \times d$. You
+# may use `np.linalg.inv` or `np.linalg.solve`.
+#
+# </details>
 #
 # <details><summary>Solution</summary>
 #
 # ```python
-# AB, C = basis.restore(s0.A @ s0.B), basis.restore(s0.C)
-# inverse = np.linalg.inv(raw_X @ raw_X.T + (tiny.lambda1 + s0.mu) * np.eye(5))
-# W = ((s0.H + s0.E) @ raw_X.T + s0.mu * AB - C) @ inverse
-# assert np.allclose(W, basis.restore(s1.W))
+# def my_W(X, H, E, A, B, C, lambda1, mu):
+#     right_side = (H + E) @ X.T + mu * A @ B - C
+#     matrix = X @ X.T + (lambda1 + mu) * np.eye(len(X))
+#     return np.linalg.solve(matrix, right_side.T).T
+#
+#
+# check("5.1", my_W)
 # ```
 #
 # </details>
 #
-# **2. Step 5 without sorting.** Solve the balance $\Delta = \sum_{i \ne k} \max(v_i - \Delta, 0)$
-# for each column with the root finder `scipy.optimize.brentq`, and check your targets against
-# `s5.H`.
+# ### Exercise 5.2: the noise
+#
+# Write step 2, the paper's equation 16, and return the new $E$. It should also work when a row of
+# the residual is all zeros.
+
+
+# %% tags=["exercise"]
+def my_E(W, X, H, lambda2):
+    # Your code goes here.
+    ...
+
+
+check("5.2", my_E)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# `np.linalg.norm(R, axis=1, keepdims=True)` gives the rows' lengths as a column, which you can
+# multiply with `R`.
+#
+# </details>
 #
 # <details><summary>Solution</summary>
 #
+# Raising each length to at least $\lambda_2$ makes the factor zero for a short row, and also avoids
+# dividing by zero.
+#
 # ```python
-# from scipy.optimize import brentq
+# def my_E(W, X, H, lambda2):
+#     R = W @ X - H
+#     lengths = np.linalg.norm(R, axis=1, keepdims=True)
+#     return (1 - lambda2 / np.maximum(lengths, lambda2)) * R
 #
 #
-# def retarget_column(s, k):
-#     v = np.delete(s, k) + 1 - s[k]
-#     rise = brentq(lambda delta: delta - np.maximum(v - delta, 0).sum(), -1, abs(v).max() + 1)
-#     h = np.minimum(s, s[k] + rise - 1)
-#     h[k] = s[k] + rise
-#     return h
-#
-#
-# S = s4.W @ X - s4.E
-# assert np.allclose(np.transpose([retarget_column(s, k) for s, k in zip(S.T, y)]), s5.H)
+# check("5.2", my_E)
 # ```
 #
 # </details>
 #
-# **3. ADMM without the factors.** Replace $AB$ by a single copy $Q$, and steps 3 and 4 by one call
-# of `prox.shrink_singular_values`. Run 500 rounds on the tiny problem with $\mu$ fixed at 1, and
-# check that you reach the same $W$ as the library.
+# ### Exercise 5.3: the left factor
+#
+# Write step 3, the paper's equation 17, and return the new $A$.
+
+
+# %% tags=["exercise"]
+def my_A(W, B, C, lambda3, mu):
+    # Your code goes here.
+    ...
+
+
+check("5.3", my_A)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# The identity matrix is $r \times r$, and $r$ is the number of rows of $B$.
+#
+# </details>
 #
 # <details><summary>Solution</summary>
 #
 # ```python
-# H, E, Q, C = prox.one_hot(y), np.zeros((3, 9)), np.zeros((3, 5)), np.zeros((3, 5))
-# for _ in range(500):
-#     W = admm.update_W(X, tiny.eigenvalues, H, E, Q, C, tiny.lambda1, 1.0)
-#     E = admm.update_E(W @ X, H, tiny.lambda2)
-#     Q = prox.shrink_singular_values(W + C, tiny.lambda3)
-#     H = admm.update_H(W @ X, E, y)
-#     C = C + W - Q
-# *_, factored = islice(admm.rounds(tiny, mu=1.0, rho=1.0), 500)
-# assert np.allclose(W, factored.W, atol=1e-6)
+# def my_A(W, B, C, lambda3, mu):
+#     matrix = lambda3 * np.eye(len(B)) + mu * B @ B.T
+#     return (C + mu * W) @ B.T @ np.linalg.inv(matrix)
+#
+#
+# check("5.3", my_A)
+# ```
+#
+# </details>
+#
+# ### Exercise 5.4: the right factor
+#
+# Write step 4, the paper's equation 18, and return the new $B$.
+
+
+# %% tags=["exercise"]
+def my_B(W, A, C, lambda3, mu):
+    # Your code goes here.
+    ...
+
+
+check("5.4", my_B)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# This time the inverse is on the left, and $r$ is the number of columns of $A$.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def my_B(W, A, C, lambda3, mu):
+#     matrix = lambda3 * np.eye(A.shape[1]) + mu * A.T @ A
+#     return np.linalg.solve(matrix, A.T @ (C + mu * W))
+#
+#
+# check("5.4", my_B)
+# ```
+#
+# </details>
+#
+# ### Exercise 5.5: the targets
+#
+# Write step 5, the paper's equation 21, and return the new $H$. `y[j]` is the true class of column
+# `j`. A loop over the columns is fine.
+
+
+# %% tags=["exercise"]
+def my_H(W, X, E, y):
+    # Your code goes here.
+    ...
+
+
+check("5.5", my_H)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# For each column, sort the rivals' shortfalls from largest to smallest. `np.cumsum` then gives all
+# the numerators of equation (4.7) at once. Remember that $\Delta$ is never negative.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def my_H(W, X, E, y):
+#     S = W @ X - E
+#     H = np.empty_like(S)
+#     for j, s in enumerate(S.T):
+#         v = np.sort(np.delete(s, y[j]) + 1 - s[y[j]])[::-1]
+#         rise = max(0, np.max(np.cumsum(v) / np.arange(2, len(s) + 1)))
+#         H[:, j] = np.minimum(s, s[y[j]] + rise - 1)
+#         H[y[j], j] = s[y[j]] + rise
+#     return H
+#
+#
+# check("5.5", my_H)
+# ```
+#
+# </details>
+#
+# ### Exercise 5.6: the dual variable
+#
+# Write step 6, the paper's equation 22. Return the new $C$ and the new $\mu$.
+
+
+# %% tags=["exercise"]
+def my_C(W, A, B, C, mu, rho, mu_max):
+    # Your code goes here.
+    ...
+
+
+check("5.6", my_C)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# The update of $C$ uses the value of $\mu$ from before it grows.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def my_C(W, A, B, C, mu, rho, mu_max):
+#     return C + mu * (W - A @ B), min(rho * mu, mu_max)
+#
+#
+# check("5.6", my_C)
+# ```
+#
+# </details>
+#
+# ### Exercise 5.7: the whole solver
+#
+# Join your six functions. Start from the given $A$ and $B$, with $H = Y$, $E = 0$, $C = 0$ and
+# $\mu = 1$. Use $\rho = 1.1$ and $\mu_{\max} = 10^8$. Return $W$ after the given number of
+# iterations.
+
+
+# %% tags=["exercise"]
+def my_solver(X, y, A, B, lambda1, lambda2, lambda3, iterations):
+    # Your code goes here.
+    ...
+
+
+check("5.7", my_solver)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# `prox.one_hot(y)` gives $Y$. $E$ has the shape of $H$, and $C$ has the shape of $AB$. Each step
+# uses the newest value of every other matrix.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def my_solver(X, y, A, B, lambda1, lambda2, lambda3, iterations):
+#     H = prox.one_hot(y)
+#     E, C, mu = np.zeros_like(H), np.zeros_like(A @ B), 1.0
+#     for _ in range(iterations):
+#         W = my_W(X, H, E, A, B, C, lambda1, mu)
+#         E = my_E(W, X, H, lambda2)
+#         A = my_A(W, B, C, lambda3, mu)
+#         B = my_B(W, A, C, lambda3, mu)
+#         H = my_H(W, X, E, y)
+#         C, mu = my_C(W, A, B, C, mu, 1.1, 1e8)
+#     return W
+#
+#
+# check("5.7", my_solver)
 # ```
 #
 # </details>

@@ -7,213 +7,255 @@
 # ---
 
 # %% [markdown]
-# # 6. Convergence
+# # 6. Convergence and when to stop
 #
-# In notebook 5, each step of ADMM solved its own small problem. Do the steps together solve the
-# whole one? A curve that has gone flat cannot tell us, for a solver that is stuck looks just like
-# one that has arrived. This notebook builds a tool that can: a *proof* of how far any answer is
-# from the best. With it we find out where ADMM really stops, and whether the best answer is even
-# the one that we want.
+# In chapter 5, each step of ADMM solved its own small problem. **Do the steps together solve the
+# whole problem, and how could we tell?** An algorithm **converges** if its answers settle towards a
+# limit. But a curve that has gone flat does not tell us that the limit is the right one, because a
+# solver that is stuck looks just like one that has arrived. In this chapter you will learn
 #
-# **The route**
+# - how duality gives a *proof* of how far any answer is from the best;
+# - how a growing penalty parameter can stall ADMM, and how to detect it;
+# - how the paper's steps compare with a solver that runs until it has a proof;
+# - why the best answer to the optimisation problem need not be the best classifier.
 #
-# 1. *A floor under the optimum*: the dual bound, for one number and then for the model.
-# 2. *Freezing*: how a growing $\mu$ stops short while it looks converged, and the cure.
-# 3. *Two solvers*: the paper's steps, beside a solver that runs until it has a proof.
-# 4. *Accuracy against rounds*: when stopping early is better than finishing.
-#
-# As in notebook 5, the equations are rebuilt from the paper's prose, and the schedule for $\mu$ is
-# our choice. The bound and the second solver are not in the paper. Every result is our own.
+# As in chapter 5, the paper's equations are rebuilt from its prose, and the schedule for $\mu$ is
+# our choice. The proof and the second solver are not in the paper.
 
 # %% tags=["parameters"]
-data = "digits"  # a named data set, or the path of your own
+# A named data set, or the path of your own. A relative path starts from this notebook's folder in
+# JupyterLab, and from the current folder under `elsr report`.
+data = "digits"
 features = None  # in your own file, the variable that holds the samples
 labels = None  # in your own file, the variable or column that holds the labels
 resize = None  # for your own images, a size such as 32 or "28x23"
+images = None  # "28x28" if the rows are images of that size; False if they are not images
+transpose = False  # True if your images appear mirrored about their diagonal
+color = False  # True keeps the colours of your images
+encoding = "utf-8"  # the encoding of your text file
+min_per_class = None  # leave out classes with fewer samples than this
 max_gb = 4.0  # refuse data larger than this
 seed = 0  # chooses the training samples
-per_class = 40  # training samples a class
+per_class = 40  # training samples per class
 lambda1 = 0.1  # the penalty on large weights
 lambda2 = 10.0  # the penalty on noise; inf allows none
 lambda3 = 0.1  # the penalty on rank
 
-# %%
-import warnings
+# %% tags=["hide-input"]
 from itertools import islice
-from math import ceil, inf
-from time import process_time
+from math import ceil
 
 import numpy as np
 import pandas as pd
-from sklearn.exceptions import ConvergenceWarning
 
 from elsr import LRSReLSR
 from elsr.core import admm, prox
-from elsr.core.certificate import Problem, duality_gap, lower_bound
-from elsr.core.neighbours import unit_rows
+from elsr.core.certificate import lower_bound
 from elsr.datasets import load_for_comparison
 from elsr.datasets.small_split import small_split
-from elsr.models.factorisations import eigenbasis
-from elsr.models.projection import ZeroWeightsWarning
 from elsr.plots import convergence as plots
 from elsr.plots.style import use_style
-from elsr.tutorial.display import as_text, finding, say, show_source, show_table
-from elsr.tutorial.rounds import SMALL_MU_MAX, YALEB_CURVES, accuracy_by_round
+from elsr.tutorial.convergence import (
+    best_of_settings,
+    changes_to_optimum,
+    mean_in_points,
+    middle_setting,
+    percent,
+    run_solvers,
+    stop_at_checkpoints,
+)
+from elsr.tutorial.display import as_text, figure, finding, say, show_reading, show_table
+from elsr.tutorial.exercises import check
+from elsr.tutorial.rounds import SMALL_MU_MAX, YALEB_CURVES
+from elsr.tutorial.trial import Trial
 
 use_style()
-for reported_below in (ZeroWeightsWarning, ConvergenceWarning):
-    warnings.simplefilter("ignore", reported_below)
 
-# %% [markdown]
-# The problem is that of notebook 5: over $W$, $E$, and all $H$ in which each true class leads by 1,
-#
-# $$\text{minimise} \quad \frac{1}{2}\|WX - H - E\|^2 + \frac{\lambda_1}{2}\|W\|^2 + \lambda_2\|E\|_{2,1} + \lambda_3\|W\|_* \qquad (9)$$
-#
-# We shall call its least value *the optimum*. We begin where we left off, with 30 rounds.
-
-# %%
-dataset = load_for_comparison(data, features=features, labels=labels, resize=resize, max_gb=max_gb)
-part = small_split(dataset, per_class, seed)
-
-
-def fit(**settings: object) -> LRSReLSR:
-    return LRSReLSR(lambda1, lambda2, lambda3, **settings).fit(part.X_train, part.y_train)
-
-
-thirty = fit()
-say(
-    f"The data set is **{as_text(dataset.name)}**. {part.description} After 30 rounds the "
-    f"objective is {thirty.objective_:.4g}. Is that good?"
+# %% tags=["hide-input"]
+dataset = load_for_comparison(
+    data,
+    features=features,
+    labels=labels,
+    resize=resize,
+    images=images,
+    transpose=transpose,
+    color=color,
+    encoding=encoding,
+    min_per_class=min_per_class,
+    max_gb=max_gb,
 )
+show_reading(dataset)
 
 # %% [markdown]
-# ## 1. A floor under the optimum
+# The problem is the one from chapter 5. Over $W$, $E$, and every $H$ in which the true class leads
+# by at least 1, we minimise
 #
-# Any answer gives a *ceiling*: the optimum is at most that answer's objective. What we lack is a
-# *floor*, a number that no answer can get below. With both, the optimum is trapped.
+# $$\frac{1}{2}\|WX - H - E\|^2 + \frac{\lambda_1}{2}\|W\|^2 + \lambda_2\|E\|_{2,1} + \lambda_3\|W\|_* \qquad (\text{paper } 9)$$
 #
-# ### With one number
-#
-# Take the smallest relative of our problem, with a single weight:
-#
-# $$\text{minimise} \quad \frac{1}{2}(w - 3)^2 + |w|$$
-#
-# Pick any $C$ between −1 and 1. Then $|w| \ge Cw$ for every $w$. So putting $Cw$ in place of $|w|$
-# gives a curve that never rises above the objective. That curve is a plain parabola, and we know
-# its lowest value, $3C - \frac{1}{2}C^2$. The objective is above the parabola, and the parabola is
-# above its own lowest value. We have a floor, and we did not solve the problem to get it.
+# The best answer is called the **optimum**, and its objective is the **optimal value**. We begin
+# where we left off, with 30 iterations. As before, every result below is computed from `trial`, so
+# after you change a parameter, run the cells again from the top.
 
 # %%
-plots.show_floors()
+split = small_split(dataset, per_class, seed)
+trial = Trial(dataset, split, (lambda1, lambda2, lambda3))
+
+print(split.description)
+print(f"After 30 iterations the objective is {trial.fit().objective_:.4g}.")
 
 # %% [markdown]
-# The dots mark the floors. Every $C$ gives a true one, and some give a better one. At $C = 1$
-# the floor is 2.5. At $w = 2$ the objective is 2.5 as well. Floor and ceiling meet, which *proves*
-# that $w = 2$ is the best.
+# Is that good? The number alone cannot tell us.
 #
-# Such a floor is called a *dual bound*, and the recipe is general: **replace an awkward term by a
-# straight line that lies under it, and minimise what is left.**
+# ## Duality: a floor under the optimal value
+#
+# Any answer gives a *ceiling*, or upper bound: the optimal value is at most that answer's
+# objective. What we lack is a *floor*, or lower bound: a number that no answer can go below. With
+# both, we would have the optimal value trapped between them.
+#
+# ### With one variable
+#
+# Return to the smallest lasso problem, from chapter 5:
+#
+# $$\min_w \quad \frac{1}{2}(w - 3)^2 + |w| \qquad (6.1)$$
+#
+# Pick any number $C$ between −1 and 1. Then $Cw \le |w|$ for every $w$. So if we replace $|w|$ with
+# $Cw$, we get a curve that never rises above the objective. This curve is an ordinary parabola. Its
+# lowest point is at $w = 3 - C$, where its value is $3C - \frac{1}{2}C^2$. The objective is never
+# below the parabola, and the parabola is never below its own lowest value. We have found a floor
+# without solving the problem.
+
+# %% tags=["hide-input"]
+with figure(
+    "dual-one-variable",
+    caption="Left: three parabolas that lie under the objective. Their lowest points (dots) are "
+    "lower bounds. Right: the bound for each C. At C = 1 it reaches the optimal value, 2.5.",
+    alt="Left: a bowl-shaped curve with three parabolas beneath it, the highest of which touches "
+    "it at w = 2. Right: a curve that rises from 0 at C = 0 to 2.5 at C = 1.",
+):
+    plots.show_floors()
+
+# %% [markdown]
+# Every $C$ gives a valid floor, and some give a higher one than others. At $C = 1$ the floor is
+# 2.5. At $w = 2$ the objective is also 2.5. The floor meets the ceiling, which *proves* that
+# $w = 2$ is the optimum.
+#
+# The original problem is called the **primal problem**. The search for the highest floor is the
+# **dual problem**, and the floor itself is the **dual value**. You have met its unknown before: $C$
+# is the dual variable, and $C = 1$ is exactly the price that ADMM found in chapter 5. The fact that
+# no floor exceeds any ceiling is called **weak duality**. For convex problems like ours, the best
+# floor and the best ceiling are equal, which is called **strong duality** (Boyd and Vandenberghe
+# 2004).
+#
+# The recipe is general: **replace an awkward term with a straight line that lies under it, and
+# minimise what is left.**
 #
 # ### With the whole model
 #
-# In (9), the awkward term is the misfit, because it ties $W$, $H$ and $E$ together. A parabola lies
-# above each of its tangents. So for the misfit $R = WX - H - E$, and *any* $c \times n$ matrix $D$,
+# In our objective the awkward term is the loss, because it ties $W$, $H$ and $E$ together. Write
+# $R = WX - H - E$ for the residual. A parabola lies above each of its tangent lines, so for *any*
+# $c \times n$ matrix $D$,
 #
-# $$\frac{1}{2}\|R\|^2 \ge \langle D, R \rangle - \frac{1}{2}\|D\|^2$$
+# $$\frac{1}{2}\|R\|^2 \ge \langle D, R \rangle - \frac{1}{2}\|D\|^2 \qquad (6.2)$$
 #
-# (This is just $\frac{1}{2}\|R - D\|^2 \ge 0$, multiplied out.) The right side is linear in $R$, so
-# the knot comes undone. The objective is at least $-\frac{1}{2}\|D\|^2$ plus three parts with one
-# unknown each, and we can find the least value of each part alone.
+# (To check this, multiply out $\frac{1}{2}\|R - D\|^2 \ge 0$.) The matrix $D$ is our dual variable.
+# The right side is linear in $R$, so it splits into a part with $H$, a part with $E$ and a part
+# with $W$. We can minimise each part separately.
 #
-# **The targets' part** is $-\langle D, H \rangle$. Take a column $h$ with true class $k$, and its
-# column $u$ of $D$. The margin lets us add any constant to all of $h$, and lower any rival as far
-# as we like. Either move would send $-\langle u, h \rangle$ to minus infinity, unless *the entries
-# of* $u$ *sum to zero, and the rivals' entries are not negative.* If so, then
+# **The targets.** This part is $-\langle D, H \rangle$. Take one sample, with true class $y$, whose
+# column is $h$ in $H$ and $u$ in $D$. The margin lets us add any constant to the whole of $h$, and
+# lets us lower any rival as far as we like. Either move could send this part to minus infinity,
+# which would be a useless floor. To prevent that, we require that *each column of $D$ adds up to
+# zero, and its entries for the rivals are not negative.* Then, because every lead $h_y - h_i$ is at
+# least 1,
 #
-# $$-\langle u, h \rangle = \sum_{i \ne k} u_i (h_k - h_i) \ge \sum_{i \ne k} u_i = -u_k$$
+# $$-\langle u, h \rangle = \sum_{i \ne y} u_i (h_y - h_i) \ge \sum_{i \ne y} u_i = -u_y$$
 #
-# **The noise's part** is $\lambda_2\|E\|_{2,1} - \langle D, E \rangle$. A row of $E$ costs
-# $\lambda_2$ for each unit of length, and earns at most the length of its row of $D$. *If no row of*
-# $D$ *is longer than* $\lambda_2$, noise never pays, and the least value is 0.
+# **The noise.** This part is $\lambda_2\|E\|_{2,1} - \langle D, E \rangle$. Each unit of length in
+# a row of $E$ costs $\lambda_2$, and gains at most the length of the matching row of $D$. So we
+# require that *no row of $D$ is longer than $\lambda_2$.* Then noise never gains more than it
+# costs, and the least value of this part is 0.
 #
-# **The weights' part** is $\langle DX^\top, W \rangle + \frac{\lambda_1}{2}\|W\|^2 + \lambda_3\|W\|_*$.
-# The best $W$ points against $DX^\top$, along the same singular vectors. Where $DX^\top$ has the
-# singular value $\sigma$ and $W$ has $s \ge 0$, the cost is
-# $\frac{\lambda_1}{2}s^2 - (\sigma - \lambda_3)s$. Its least value is
-# $-\max(\sigma - \lambda_3, 0)^2 / (2\lambda_1)$.
+# **The weights.** This part is
+# $\langle DX^\top, W \rangle + \frac{\lambda_1}{2}\|W\|^2 + \lambda_3\|W\|_*$. It is smallest when
+# $W$ points directly against $DX^\top$, with the same singular vectors. That leaves one number to
+# choose for each singular value $\sigma$ of $DX^\top$: the matching singular value $w \ge 0$ of
+# $W$. Its cost is the parabola $\frac{\lambda_1}{2}w^2 - (\sigma - \lambda_3)w$. If
+# $\sigma \le \lambda_3$, the least cost is 0. Otherwise it is
+# $-(\sigma - \lambda_3)^2 / (2\lambda_1)$.
 #
-# Add the parts up. For every $D$ that meets the conditions in italics,
+# Adding up the parts gives the dual value. For every $D$ that meets the two conditions in italics,
+# the optimal value is at least
 #
-# $$\text{optimum} \ge -\frac{1}{2}\|D\|^2 - \sum_j D_{y_j, j} - \frac{1}{2\lambda_1}\sum_i \max(\sigma_i - \lambda_3,\ 0)^2$$
+# $$-\frac{1}{2}\|D\|^2 - \sum_j D_{y_j, j} - \frac{1}{2\lambda_1}\sum_i \max(\sigma_i - \lambda_3,\ 0)^2 \qquad (6.3)$$
 #
-# where $y_j$ is the class of sample $j$, and the $\sigma_i$ are the singular values of $DX^\top$.
-# With $\lambda_1 = 0$, the last term turns into one more condition, that no $\sigma_i$ exceeds
-# $\lambda_3$.
+# Here $y_j$ is the class of sample $j$, and the $\sigma_i$ are the singular values of $DX^\top$.
+# (If $\lambda_1 = 0$, the last term is replaced by a third condition, that no $\sigma_i$ exceeds
+# $\lambda_3$.)
 #
-# ### Which D?
+# ### Choosing the dual variable
 #
-# A tangent is exact where it touches, so the ideal $D$ is the misfit at the optimum. We do not have
-# that, but we have the misfit *now*: the cleaned scores $S = WX - E$, less their targets from
-# step 5. It meets the targets' conditions for free, since step 5 only ever lowers rivals, and
-# raises the true class by just as much. To meet the rest, we scale it by a number $t$, and choose
-# the $t$ that gives the highest floor. (In the code, `svt` is the lowering of singular values by
-# $\lambda_3$, and most of the lines go to finding $t$.)
+# Equation (6.2) is exact when $D = R$, so the ideal $D$ is the residual at the optimum. We do not
+# know that, but we can use the residual that we have now. It meets the first condition
+# automatically, because step 5 only ever lowers the rivals, and raises the true class by the same
+# total. The library's `lower_bound` then scales it, by the factor that gives the highest floor
+# while meeting the second condition.
 
 # %%
-show_source(lower_bound, duality_gap)
+*_, state = islice(admm.rounds(trial.problem), 30)
+D = state.W @ trial.problem.X - state.H - state.E
+floor = lower_bound(trial.problem, D, D @ trial.problem.X.T)
+print(f"The optimal value lies between {floor:.4g} and {state.objective:.4g}.")
 
 # %% [markdown]
-# The *relative duality gap* is (objective − bound) / objective. A gap of 1% proves that no solver,
-# however long it runs, can lower the objective by more than 1%. Let us watch floor and ceiling over
-# 1,000 rounds of ADMM. (Section 2 explains the small `mu_max`.)
+# The distance between the ceiling and the floor is the **duality gap**. We quote it as a share of
+# the objective. A gap of 1% proves that no solver, however long it runs, can lower the objective by
+# more than 1%. Such a proof is called a **certificate**, and every fitted `LRSReLSR` keeps its own
+# as
+# `duality_gap_`.
+#
+# The next cell makes the runs that this chapter compares. First we watch the gap close over 1,000
+# iterations of ADMM. This run limits $\mu$ to a small value, for a reason that the next section
+# explains.
 
 # %%
-basis = eigenbasis(unit_rows(part.X_train).T)
-X, y = basis.X, np.searchsorted(thirty.classes_, part.y_train)
-problem = Problem(X, basis.eigenvalues, y, lambda1, lambda2, lambda3)
+runs = run_solvers(trial)
+runs.capped.history[["objective", "bound"]].head(3).round(2)
 
-
-def ceiling_and_floor(state: admm.Round) -> tuple[float, float]:
-    D = state.W @ X - state.E - state.H
-    return state.objective, lower_bound(problem, D, D @ X.T)
-
-
-states = islice(admm.rounds(problem, mu_max=SMALL_MU_MAX), 1000)
-objectives, bounds = np.transpose([ceiling_and_floor(state) for state in states])
-plots.show_sandwich(objectives, bounds)
+# %% tags=["hide-input"]
+history = runs.capped.history
+with figure(
+    "duality-gap",
+    caption=f"The two bounds on {as_text(runs.trial.dataset.name)}, with {runs.trial.settings}. "
+    "The optimal value is one fixed height that stays inside the grey band all the way across. The "
+    f"gap is {percent(runs.thirty.gap)} after 30 iterations, and {percent(runs.capped.gap)} after "
+    "1,000.",
+    alt="The objective above and the dual value below, against the iteration. The gap between them "
+    f"ends at {percent(runs.capped.gap)} of the objective.",
+):
+    plots.show_sandwich(history.objective.to_numpy(), history.bound.to_numpy())
 
 # %% [markdown]
-# The optimum is one fixed height that stays inside the grey band all the way across. That gives a
-# sharp test of our derivation: *no* floor, from any round, may be above *any* ceiling.
-
+# Weak duality gives us a strict test of the derivation. No floor, from any iteration, may be above
+# any ceiling (apart from rounding error):
 
 # %%
-def percent(share: float) -> str:
-    decimals = 0 if share >= 0.1 else 1 if share >= 0.001 else 2
-    return f"{share:.{decimals}%}" if share > 1e-4 else "under 0.01%"
-
-
-assert bounds.max() <= objectives.min() * (1 + 1e-6)
-say(
-    f"After 30 rounds we can prove that the optimum lies between {bounds[29]:.4g} and "
-    f"{objectives[29]:.4g}, a gap of {percent(thirty.duality_gap_)}. After 1,000 the gap is "
-    f"{percent(1 - bounds[-1] / objectives[-1])}. `LRSReLSR` keeps the gap of each fit, as "
-    f"`duality_gap_`."
-)
+assert runs.capped.history.bound.max() <= runs.capped.history.objective.min() * (1 + 1e-6)
 
 # %% [markdown]
-# ## 2. Freezing
+# ## How ADMM can stall
 #
-# It is customary to start the stiffness $\mu$ small, multiply it by $\rho = 1.1$ in each round up
-# to $\mu_{\max} = 10^8$, and stop when $W - AB$ is tiny. That sounds safe. But picture two walkers
-# joined by a spring, who take turns to step. A stiff spring keeps them together. It also means that
-# neither can step far from where the other stands. **A stiffer spring means shorter steps.**
+# It is customary to start with a small penalty parameter $\mu$, multiply it by $\rho = 1.1$ in each
+# iteration up to $\mu_{\max} = 10^8$, and stop when the primal residual $W - AB$ is tiny. That
+# sounds safe. But picture two walkers who are joined by a spring, and who take turns to step. A
+# stiff spring keeps them together. It also means that neither can step far from where the other is
+# standing. **A larger $\mu$ means shorter steps.**
 #
-# The one-number problem shows this exactly. Here is ADMM for it, with a copy $q$ of $w$:
+# We can see this exactly in equation (6.1). Here is ADMM from chapter 5, now with a growing $\mu$.
 
 
 # %%
-def one_number(rho: float, mu: float = 1.0, q: float = 0.0, C: float = 0.0) -> str:
+def one_variable_admm(rho: float) -> str:
+    q, C, mu = 0.0, 0.0, 1.0
     for _ in range(30):
         w = (3 + mu * q - C) / (1 + mu)
         q = prox.shrink_entries(w + C / mu, 1 / mu)
@@ -221,294 +263,402 @@ def one_number(rho: float, mu: float = 1.0, q: float = 0.0, C: float = 0.0) -> s
     return f"w = {w:.4f}, q = {q:.4f}"
 
 
-print("μ stays at 1:        ", one_number(rho=1))
-print("μ doubles each round:", one_number(rho=2))
+print("If μ stays at 1:       ", one_variable_admm(rho=1))
+print("If μ doubles each time:", one_variable_admm(rho=2))
 
 # %% [markdown]
-# The answer is 2. In both runs the copies agree perfectly, and in the second they agree on the
-# wrong number. Once $C$ has reached 1, the first line of the loop says that
+# The solution is 2. In both runs the copies agree perfectly, but in the second they agree on the
+# wrong number.
 #
-# $$w_{\text{new}} - w = \frac{2 - w}{1 + \mu}$$
+# To see why, follow the loop. The first iteration ends with $q = 0.5$ and $C = 1$, and $C$ stays at
+# 1 from then on. With $C = 1$, the first line of the loop gives $w = (2 + \mu q)/(1 + \mu)$. The
+# second line adds $1/\mu$ and then subtracts it again, so the new $q$ equals that $w$. Therefore
 #
-# so each round covers a share $1/(1 + \mu)$ of the distance left. With a fixed $\mu$, that gets us
-# there. With a doubling $\mu$, the shares are 1/3, 1/5, 1/9 and so on, and their sum is *finite*.
-# The walkers have only so much travel in them, and they stop wherever it runs out. Any $\rho > 1$
-# sets such a limit. A cap on $\mu$ lifts it, but with a cap of $10^8$ the rest of the way takes
-# hundreds of millions of rounds.
+# $$q_{\text{new}} - q = \frac{2 - q}{1 + \mu} \qquad (6.4)$$
 #
-# Does the real model run out of travel? We run it twice, with the customary cap and with a small
-# one. To measure both, we need the optimum, and the solver of section 3 supplies it with a proof.
+# Each iteration covers a fraction $1/(1 + \mu)$ of the distance that remains. If $\mu$ stays at 1,
+# the distance halves every time, and goes to zero. If $\mu$ doubles, the fractions are 1/3, 1/5,
+# 1/9 and so on. They shrink so quickly that all of them together cover only 58% of the way from 0.5
+# to 2. We say that ADMM has **stalled**.
+#
+# Any $\rho > 1$ limits the total distance in this way, until $\mu$ reaches its cap. With a cap of
+# $10^8$, the rest of the journey would take hundreds of millions of iterations.
+#
+# ### A better stopping test
+#
+# A stalled solver takes tiny steps because $\mu$ is huge, not because it has arrived. If we
+# multiply the step by $\mu$, the remaining pull becomes visible again: in equation (6.4), the
+# product is close to $2 - q$, the distance still to go. This product is called the **dual
+# residual**. The standard test for ADMM stops only when *both* residuals are small (Boyd et al.
+# 2011). For our problem they are
+#
+# $$\text{primal: } W - AB \qquad \text{dual: } \mu\,(AB - (AB)_{\text{old}}) \qquad (6.5)$$
+#
+# Does the real model stall? We compare the customary cap on $\mu$ with a small one. To measure them
+# we need the optimal value, which the solver in the next section supplies with a certificate.
 
-# %%
-best = fit(solver="certified", tol=1e-6)
-customary = fit(max_iter=1000)
-capped = fit(max_iter=1000, mu_max=SMALL_MU_MAX)
+# %% tags=["hide-input"]
+stalled, capped = runs.growing.last, runs.capped.last
+with figure(
+    "stalling",
+    caption=f"Two runs of ADMM on {as_text(runs.trial.dataset.name)}. A large μ forces the primal "
+    "residual down, whatever else happens. What matters is the last panel: the share by which the "
+    "objective could still fall. A curve that goes flat there, above the bottom, has stalled, and "
+    "its dual residual stays large. Values too small to measure are drawn at the bottom of a "
+    "panel.",
+    alt="Four plots against the iteration: the penalty parameter, the two residuals, and the "
+    f"distance from the optimum. That distance ends at {percent(stalled.excess)} with the large "
+    f"cap and {percent(capped.excess)} with the small one.",
+):
+    both = {"μ up to 1e8": runs.growing.history, f"μ up to {SMALL_MU_MAX}": runs.capped.history}
+    plots.show_freezing(both, floor=1e-6)
 
-
-def history(model: LRSReLSR) -> pd.DataFrame:
-    """A row a round. The excess is the share by which the objective could still fall."""
-    return pd.DataFrame(model.history_).assign(excess=lambda h: 1 - best.objective_ / h.objective)
-
-
-runs = {"ADMM, μ up to 1e8": history(customary), f"ADMM, μ up to {SMALL_MU_MAX}": history(capped)}
-plots.show_freezing(runs, floor=1e-6)
-
-# %% [markdown]
-# Compare the middle panel with the right one. The middle panel is all that the usual stopping test
-# sees, and a stiff spring drives it down whatever else happens. The right panel is what we care
-# about, and a curve there that goes flat above the bottom has frozen. (Curves rest on the bottom of
-# a panel when they are too small to measure.)
-
-# %%
-if best.duality_gap_ > 1e-4:
-    say(f"Here even the optimum is known only to a gap of {percent(best.duality_gap_)}.")
-if not best.coef_.any():
+if runs.optimum_gap > 1e-4:
+    say(f"Here the optimal value itself is known only to within {percent(runs.optimum_gap)}.")
+if runs.optimum_is_zero:
     say("These penalties are so strong that **the best W is zero**. Lower λ₃, or raise λ₂.")
-
-# %%
-frozen, cured = (run.iloc[-1] for run in runs.values())
-if lambda3 == 0:
-    say("With λ₃ = 0 there is no spring and nothing to freeze, so the two runs are the same.")
+if runs.trial.problem.lambda3 == 0:
+    say("With λ₃ = 0 there are no factors and μ plays no part, so the two runs are the same.")
 else:
-    agreement = "under 1e-8" if frozen.residual < 1e-8 else f"{frozen.residual:.0e}"
-    verdict = "The steps have frozen." if frozen.excess > 1e-4 else "Here, freezing does no harm."
-    finding(
-        f"ADMM can look converged when it is not. After 1,000 rounds on {as_text(dataset.name)} "
-        f"with the customary growing penalty μ, its two copies of the weights differ by "
-        f"{agreement}, and the objective could still fall by {percent(frozen.excess)}. {verdict} "
-        f"Capping μ at {SMALL_MU_MAX} leaves {percent(cured.excess)}.",
-        growing_mu_excess=frozen.excess,
-        capped_mu_excess=cured.excess,
+    agreement = "less than 1e-8" if stalled.residual < 1e-8 else f"{stalled.residual:.0e}"
+    verdict = (
+        "ADMM can look converged when it is not."
+        if stalled.excess > 1e-4
+        else "A growing penalty parameter can stall ADMM, but here it does no harm."
     )
-    if cured.excess > max(frozen.excess, 1e-4):
-        say("Here the cap is *too* small: the price moves by μ(W − AB) a round, and builds slowly.")
+    finding(
+        f"{verdict} After 1,000 iterations on {as_text(runs.trial.dataset.name)} "
+        f"({runs.trial.settings}) with the customary growing μ, the two copies of the weights "
+        f"differ by {agreement}, and the objective could still fall by {percent(stalled.excess)}. "
+        f"With μ capped at {SMALL_MU_MAX}, it could fall by {percent(capped.excess)}.",
+        growing_mu_excess=stalled.excess,
+        capped_mu_excess=capped.excess,
+    )
+    if capped.excess > max(stalled.excess, 1e-4):
+        say("Here the cap is *too* small. C changes by μ(W − AB), so it builds up very slowly.")
 
 # %% [markdown]
-# The large cap is the custom, and not the paper's advice: it says only that $\rho$ and $\mu_{\max}$
-# are small and positive. So freezing is no fault of the paper's. To see a deeper freeze, try a
-# tenth of `lambda1` and `lambda3`: a flatter objective needs more travel.
+# Neither residual is enough by itself. In the first iterations, $AB$ can sit at zero, as we saw in
+# chapter 5. The dual residual is then tiny, and only the primal residual shows that work remains.
 #
-# ## 3. Two solvers
+# The large cap is the custom, and not the paper's advice. The paper says only that $\rho$ and
+# $\mu_{\max}$ are small and positive, so stalling is not its fault. To experiment, divide `lambda1`
+# and `lambda3` by ten. The objective is then flatter, and ADMM has farther to travel.
 #
-# A small cap prevents freezing, but it does not make ADMM fast. Steps 1 and 5 wait on each other:
+# ## A solver that proves its answer
+#
+# A small cap prevents stalling, but it does not make ADMM fast. Steps 1 and 5 wait for each other:
 # $W$ moves only towards the present targets, and the targets move only as far as the present
-# scores. Each round gains a little.
+# scores. Each iteration gains a little.
 #
-# `solver="certified"` minimises the same objective with the same idea, split in a better place.
+# The library has a second solver. It minimises the same objective with the same idea, but splits
+# the problem in a different place.
 #
 # | | The paper's steps | The certified solver |
 # |---|---|---|
-# | Copies | $AB$ of $W$ | $Q$ of $W$, and $P$ of the scores $WX$ |
-# | Low rank | One pass over two factors | Lowers the singular values of $Q$ exactly |
-# | Margin | Targets $H$ follow the scores | Enforced on $P$, with a price of its own |
-# | Convex | No | Yes, in two blocks, like the warm-up |
-# | Stiffness | Grows on a schedule | Set from the sizes of the prices and copies |
-# | Next point | Where the steps lead | Extrapolated from the last few rounds (Anderson acceleration) |
-# | Stops | After a set number of rounds | When the duality gap is at most `tol` |
+# | Copies | $AB$, a copy of $W$ | One copy of $W$, and one of the scores $WX$ |
+# | Low rank | One update of each factor | Exact singular value thresholding |
+# | Margin | The targets follow the scores | Handled on the copy of the scores, with its own dual variable |
+# | Form | Five groups of unknowns, not convex | Two groups, convex |
+# | Penalty parameter | Grows on a fixed schedule | Adapts to the sizes of the variables |
+# | Next point | Where the steps lead | Extrapolated from the last few iterations (Anderson acceleration) |
+# | Stops | After a set number of iterations | When the duality gap is at most `tol` |
 #
-# The price on $P$ is the $D$ of section 1, so the proof comes almost free. And the proof does not
-# depend on how an answer was found, so we need not trust the solver's tricks.
+# The dual variable of the scores is the $D$ of equation (6.3), so the certificate costs almost
+# nothing extra. And since a certificate does not depend on how the answer was found, we do not have
+# to trust the solver's shortcuts.
 
 # %%
-certified = fit(solver="certified")
-plots.show_race(runs | {"certified": history(certified)}, floor=1e-6)
+certified = LRSReLSR(*trial.lambdas, solver="certified", tol=1e-4)
+certified.fit(trial.split.X_train, trial.split.y_train)
+print(f"Objective {certified.objective_:.4g}, with a gap of {percent(certified.duality_gap_)}.")
 
-# %% [markdown]
-# Solid lines show how far each solver really is from the optimum. The dashed line is what the
-# certified solver can *prove* at the time, and it stops when that reaches the dotted line. In the
-# table, likewise, a gap is a guarantee, and the truth may be much better.
-
-# %%
-models = {
-    "ADMM, 30 rounds": thirty,
-    "ADMM, 1,000 rounds": customary,
-    "ADMM, 1,000 rounds, small cap": capped,
-    "Certified": certified,
+# %% tags=["hide-input"]
+histories = {
+    "ADMM, μ up to 1e8": runs.growing.history,
+    f"ADMM, μ up to {SMALL_MU_MAX}": runs.capped.history,
+    "certified solver": runs.certified.history,
 }
-rows = {
-    name: {
-        "Could still fall by": percent(history(model).excess.iloc[-1]),
-        "Duality gap": percent(model.duality_gap_),
-        "Test accuracy": f"{model.score(part.X_test, part.y_test):.1%}",
-    }
-    for name, model in models.items()
-}
-show_table(pd.DataFrame(rows).T)
-
-# %%
-too_high = np.flatnonzero(history(capped).excess > 1e-4)
+too_high = np.flatnonzero(runs.capped.history.excess > 1e-4)
 needed = int(too_high[-1]) + 2 if len(too_high) else 1
 admm_result = (
-    f"settle within 0.01% of the optimum by round {50 * ceil(needed / 50):,}"
+    f"settle within 0.01% of the optimal value by iteration {50 * ceil(needed / 50):,}"
     if needed <= 1000
-    else "are not yet within 0.01% of the optimum after 1,000"
+    else "are not yet within 0.01% of the optimal value after 1,000 iterations"
 )
+with figure(
+    "two-solvers",
+    caption="The solid lines show how far each solver really is from the optimal value. The dashed "
+    "line shows what the certified solver can *prove* at the time. It stops when that reaches the "
+    "dotted line, at 0.01%. One of its iterations costs more than one of ADMM's, so this is not a "
+    "comparison of running times; `make bench` measures those.",
+    alt="The distance from the optimal value against the iteration, on logarithmic axes, for three "
+    f"runs. With the small cap, the paper's steps {admm_result}.",
+):
+    plots.show_race(histories, floor=1e-6)
+
+iterations = len(runs.certified.history)
 finding(
-    f"Within {10 * ceil(certified.n_iter_ / 10):,} rounds on {as_text(dataset.name)}, the "
-    f"certified solver proves that the LRSR-eLSR objective can fall by no more than "
-    f"{max(certified.duality_gap_, 1e-4):.2%}. The paper's ADMM steps, with their penalty μ "
-    f"capped at {SMALL_MU_MAX}, {admm_result}.",
-    certified_rounds=certified.n_iter_,
-    certified_duality_gap=certified.duality_gap_,
+    f"Within {10 * ceil(iterations / 10):,} iterations on {as_text(runs.trial.dataset.name)}, the "
+    "certified solver proves that the LRSR-eLSR objective can fall by no more than "
+    f"{max(runs.certified.gap, 1e-4):.2%}. The paper's ADMM steps, with μ capped at "
+    f"{SMALL_MU_MAX}, {admm_result}.",
+    certified_rounds=iterations,
+    certified_duality_gap=runs.certified.gap,
 )
 
 # %% [markdown]
-# Rounds are not seconds, since a certified round does more work. So let us time both fits, with the
-# factorisation that each must make first. `make bench` has more careful timings.
+# The table compares where the four runs end. A duality gap is a guarantee, so the true distance
+# from the optimal value may be much smaller. Compare the last column with the other two.
 
-
-# %% tags=["nbval-ignore-output"]
-def seconds(**settings: object) -> float:
-    start = process_time()
-    fit(**settings)
-    return process_time() - start
-
-
-limit = min(needed, 1000)
-slow, fast = seconds(max_iter=limit, mu_max=SMALL_MU_MAX), seconds(solver="certified")
-print(f"ADMM, {limit} rounds: {slow:.2f} s. Certified, {certified.n_iter_} rounds: {fast:.2f} s.")
+# %% tags=["hide-input"]
+named = {
+    "ADMM, 30 iterations": runs.thirty,
+    "ADMM, 1,000 iterations": runs.growing,
+    "The same, with the small cap": runs.capped,
+    "Certified solver": runs.certified,
+}
+rows = [(percent(r.last.excess), percent(r.gap), f"{r.accuracy:.1%}") for r in named.values()]
+show_table(pd.DataFrame(rows, list(named), ["Could still fall by", "Duality gap", "Test accuracy"]))
 
 # %% [markdown]
-# ## 4. Accuracy against rounds
+# ## Is the optimum the best classifier?
 #
-# So far we have taken it for granted that a lower objective is better. But the objective scores the
-# *training* samples, and what we want is to label new ones. So let us stop ADMM at a dozen points
-# on its way, with the small cap, and test the $W$ that it has at each. (The cap makes no
-# difference before round 50.)
+# So far we have assumed that a lower objective is better. But the objective is measured on the
+# *training* samples, and what we want is to classify new ones. So let us stop ADMM at several
+# points along the way, and test the $W$ that it has at each. We use the small cap, which makes no
+# difference before iteration 50.
 #
-# The left panel is computed now, with your $\lambda_1$ and $\lambda_3$, and with a tenth and a
-# hundredth of them. The right panel is stored, and no parameter changes it. It is for the faces of
-# Extended Yale B, with 10 training images of each of 38 people and $\lambda_2 = 10$, averaged over
-# ten splits. `python -m elsr.study.rounds` computes it again.
+# We do this twice. One set of curves is computed now, with your $\lambda_1$ and $\lambda_3$, and
+# with a tenth and a hundredth of them. The other is stored, and no parameter changes it. It is for
+# the Extended Yale B faces, with 10 training images of each of 38 people and $\lambda_2 = 10$,
+# averaged over ten splits. The command `python -m elsr.study.rounds` recomputes it.
 
 # %%
-live = accuracy_by_round(part, [(lambda1 / k, lambda2, lambda3 / k) for k in (1, 10, 100)])
-stored = pd.read_csv(YALEB_CURVES)
-plots.show_accuracy_by_round({f"Live: {dataset.name}": live, "Stored: yaleb": stored})
+stopping = stop_at_checkpoints(trial)
+faces = pd.read_csv(YALEB_CURVES)
 
-# %% [markdown]
-# Each curve starts at ridge regression, which is round 1, and the star on the right is its
-# certified optimum. Where a curve falls on the way, solving the problem better has made the
-# classifier worse. The table gives each stopping point the best of its three settings. That is a
-# rough comparison: three settings are few, and the choice looks at the test data.
-
-
-# %%
-def best_of_settings(curves: pd.DataFrame) -> pd.Series:
-    means = curves.pivot_table("test_accuracy", "rounds", ["lambda1", "lambda3"])
-    return means.max(axis=1).loc[[1, 30, inf]].set_axis(["Round 1", "Round 30", "Optimum"])
-
-
-here, faces = best_of_settings(live), best_of_settings(stored)
-show_table(pd.DataFrame({"Live": here, "Stored: yaleb": faces}).T.map("{:.1%}".format))
-
-
-# %%
-def early_wins(curves: pd.DataFrame, *runs: str) -> str:
-    accuracy = curves.pivot_table("test_accuracy", ["lambda1", "lambda3", *runs], "rounds")
-    return f"{(accuracy[30] > accuracy[inf]).sum()} of {len(accuracy)}"
-
-
-say(
-    f"Setting by setting, round 30 beats the optimum in {early_wins(live)} live runs, and in "
-    f"{early_wins(stored, 'repeat')} stored runs on the faces."
+# %% tags=["hide-input"]
+name = stopping.trial.dataset.name
+here, there = best_of_settings(stopping.curves), best_of_settings(faces)
+live_losses, face_losses = (
+    changes_to_optimum(curves, start=30).test_accuracy < 0 for curves in (stopping.curves, faces)
 )
+with figure(
+    "early-stopping",
+    caption="Test accuracy against the number of iterations. Each curve starts at ridge "
+    "regression, and its star is the certified optimum. Where a curve falls, solving the problem "
+    "more exactly has made the classifier worse. Iteration 30 (dotted) beats the optimum in "
+    f"{live_losses.sum()} of the {len(live_losses)} runs on the left, and in {face_losses.sum()} "
+    f"of the {len(face_losses)} runs on the faces. The two vertical scales differ.",
+    alt="Two plots of test accuracy against iterations, each with three settings. On the faces, "
+    f"the best accuracy is {there['Iteration 30']:.1%} at iteration 30 and {there['Optimum']:.1%} "
+    f"at the optimum. On the other data it is {here['Iteration 30']:.1%} and "
+    f"{here['Optimum']:.1%}.",
+):
+    plots.show_accuracy_by_round({f"Live: {name}": stopping.curves, "Stored: Yale B faces": faces})
 
-# %%
 finding(
-    f"Solving LRSR-eLSR exactly need not help. On Yale B faces, with 10 training images a person, "
-    f"30 rounds of ADMM score {faces['Round 30']:.1%} and the certified optimum "
-    f"{faces['Optimum']:.1%}; the first round, which is plain ridge regression, scores "
-    f"{faces['Round 1']:.1%} (stored results: ten splits, the best of three settings for each). On "
-    f"{as_text(dataset.name)}, in one live split, 30 rounds score {here['Round 30']:.1%} and the "
-    f"optimum {here['Optimum']:.1%}.",
-    accuracy_after_30_rounds=here["Round 30"],
+    "Solving LRSR-eLSR exactly need not help. On Yale B faces, with 10 training images per person, "
+    f"30 iterations of ADMM reach {there['Iteration 30']:.1%} test accuracy and the certified "
+    f"optimum {there['Optimum']:.1%}. The first iteration, which is plain ridge regression, "
+    f"reaches {there['Iteration 1']:.1%}. (These are stored means of ten splits.) On one split of "
+    f"{as_text(name)}, 30 iterations reach {here['Iteration 30']:.1%} and the optimum "
+    f"{here['Optimum']:.1%}. Each accuracy is the best of three settings, chosen on the test set.",
+    accuracy_after_30_rounds=here["Iteration 30"],
     accuracy_at_optimum=here["Optimum"],
 )
 
 # %% [markdown]
-# On the faces, **stopping early acts as a regulariser.** It is not the same as a larger $\lambda$,
-# as the stars show: the strongest penalties have the worst optimum. A larger $\lambda$ pulls $W$
-# towards zero, while an early stop keeps it near its *start*, the ridge solution. So it helps only
-# where that start is good. Where a curve climbs all the way to its star, stopping early is a loss.
+# Ending an optimiser before it converges is called **early stopping**, and on the faces it acts as
+# a form of regularisation. It is not the same as a larger penalty: there, the strongest penalties
+# have the *worst* optimum. A larger penalty pulls $W$ towards zero, while an early stop keeps it
+# near its *starting point*, the ridge solution. So early stopping helps only where that start is
+# good.
 #
-# Why might the start be worth keeping? Ridge sends every sample of a class to the same target,
-# which gathers the class into a tight cluster, and that suits a nearest-neighbour rule. The optimum
-# asks only for a margin, and lets the clusters spread. This is a likely explanation, which we have
-# not proved.
+# ### Testing an explanation
 #
-# The number of rounds is thus a setting like any $\lambda$, and an accuracy "of LRSR-eLSR" belongs
-# to a solver and a stopping rule as much as to the objective. That is why notebook 7 reports both
-# the 30 rounds and the optimum, each tuned on held-out data.
+# Why should the start be worth keeping? Here is a plausible story. Ridge regression gives every
+# sample of a class the same target, so it gathers each class into a tight cluster, and tight
+# clusters suit the nearest-neighbour rule. The optimum asks only for a margin, so it lets the
+# clusters spread.
 #
-# ## Recap
+# The story makes two predictions that we can test.
 #
-# - A straight line under an awkward term gives a floor under the optimum. The duality gap between
-#   that floor and the objective proves how good an answer is, whichever solver found it.
-# - A growing $\mu$ shortens the steps, and can freeze ADMM above the optimum while $W - AB$ looks
-#   perfect. A small $\mu_{\max}$ lets it go on.
+# 1. **The clusters should spread** as ADMM runs. We measure this with the **scatter ratio** of the
+#    scores, scaled to length 1. It is the sum of squared distances from each sample to the mean of
+#    its class, divided by the sum of squared distances from each sample's class mean to the overall
+#    mean. A small ratio means tight, well-separated classes.
+# 2. **Only the nearest-neighbour rule should suffer.** Choosing the largest score does not need
+#    tight clusters, so its accuracy should not fall.
+
+# %% tags=["hide-input"]
+live, stored = (changes_to_optimum(curves, start=1) for curves in (stopping.curves, faces))
+with figure(
+    "cluster-spread",
+    caption="The middle one of the three settings. Above: the scatter ratio, where higher means "
+    "more spread out. Below: the test accuracy of the two rules, with the same weights. Stars mark "
+    "the optimum.",
+    alt="Four plots against iterations. On the faces, the scatter ratio rises for both training "
+    "and test samples. The accuracy of both rules falls, and that of the nearest neighbour falls "
+    "more.",
+):
+    tables = {
+        f"Live: {stopping.trial.dataset.name}": stopping.curves,
+        "Stored: Yale B faces": faces,
+    }
+    plots.show_scatter_by_round({title: middle_setting(table) for title, table in tables.items()})
+
+say(
+    "**The first prediction holds on the faces.** From the first iteration to the optimum, the "
+    f"scatter ratio rises in {np.sum(stored.train_scatter > 0)} of the {len(stored)} runs for the "
+    f"training samples, and in {np.sum(stored.test_scatter > 0)} for the test samples.\n\n**The "
+    "second does not.** Accuracy at the optimum minus accuracy at the first iteration is "
+    f"{mean_in_points(stored.test_accuracy)} points with the nearest neighbour, but it is still "
+    f"{mean_in_points(stored.argmax_accuracy)} points with the largest score. (These are means "
+    "over the three settings, with 95% intervals over the ten splits.) The difference between the "
+    f"two, {mean_in_points(stored.test_accuracy - stored.argmax_accuracy)} points, is the part "
+    "that is particular to the nearest-neighbour rule."
+)
+say(
+    f"On {as_text(stopping.trial.dataset.name)}, the training samples spread in "
+    f"{np.sum(live.train_scatter > 0)} of the {len(live)} runs, and the test samples in "
+    f"{np.sum(live.test_scatter > 0)}. Accuracy at the optimum minus accuracy at the first "
+    f"iteration averages {100 * live.test_accuracy.mean():+.1f} points."
+)
+
+# %% [markdown]
+# So the story accounts for only about half of the loss on the faces. The other half appears under
+# both rules: the optimum's scores are simply worse on new faces, and we have not established why.
+#
+# Nor are tight *training* clusters good in themselves. With a weak penalty, ridge regression can
+# map every training sample almost exactly onto its target, and yet scatter new samples widely. That
+# is overfitting. Where it happens, the training clusters spread while the test clusters tighten,
+# and running longer helps.
+#
+# The number of iterations is therefore a hyperparameter, just like each $\lambda$. An accuracy "of
+# LRSR-eLSR" depends on the solver and on when it stops, as well as on the objective. That is why
+# chapter 7 tests the paper's claims both after 30 iterations and at the optimum.
+#
+# ## Summary
+#
+# - The dual problem gives a lower bound on the optimal value. The duality gap between that bound
+#   and the objective proves how good an answer is, whichever solver found it.
+# - A growing $\mu$ shortens ADMM's steps, and can stall it while the primal residual looks perfect.
+#   Check the dual residual or the duality gap as well, and keep $\mu_{\max}$ small.
 # - `solver="certified"` runs until it has a proof. Use it to study the *model*.
-# - The optimum need not be the best classifier. To *classify*, choose the rounds on held-out data.
+# - The optimum need not be the best classifier. To *classify*, choose the number of iterations by
+#   validation.
 #
 # ## Exercises
 #
-# **1. Write the floor.** Code the dual bound of section 1 (for $\lambda_1 > 0$) with a plain SVD.
-# Take $D$ from round 30, try many scales $t$, and check that the highest floor is the one that
-# `lower_bound` finds by formula.
+# ### Exercise 6.1: the two residuals
+#
+# Return the Frobenius norms of the primal and the dual residual of equation (6.5), in that order.
+# `old_AB` is the product of the factors one iteration earlier.
+
+
+# %% tags=["exercise"]
+def my_residuals(W, AB, old_AB, mu):
+    # Your code goes here.
+    ...
+
+
+check("6.1", my_residuals)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# For a matrix, `np.linalg.norm` gives the Frobenius norm. One residual asks whether the copies
+# agree, and the other asks whether they are still being pulled somewhere.
+#
+# </details>
 #
 # <details><summary>Solution</summary>
 #
 # ```python
-# *_, state = islice(admm.rounds(problem), 30)
-# D = state.W @ X - state.E - state.H
-# sigma = np.linalg.svd(D @ X.T, compute_uv=False)
+# def my_residuals(W, AB, old_AB, mu):
+#     return np.linalg.norm(W - AB), mu * np.linalg.norm(AB - old_AB)
 #
 #
-# def floor(t):
-#     if t * np.linalg.norm(D, axis=1).max() > lambda2:
-#         return -inf
-#     weights_part = np.sum(np.maximum(t * sigma - lambda3, 0) ** 2) / (2 * lambda1)
-#     return -np.sum((t * D) ** 2) / 2 - t * D[y, np.arange(len(y))].sum() - weights_part
-#
-#
-# highest = max(floor(t) for t in np.linspace(0, 2, 1001))
-# assert np.isclose(highest, lower_bound(problem, D, D @ X.T), rtol=1e-3)
+# check("6.1", my_residuals)
 # ```
 #
 # </details>
 #
-# **2. A better warning light.** A frozen solver takes steps of about force / $\mu$. So multiply the
-# step by $\mu$, and the force that is still pulling comes back into view. This is called the *dual
-# residual*. Compute $\mu\|AB - (AB)_{\text{old}}\|$ at round 250 of the customary schedule, and
-# compare it with $\|W - AB\|$.
+# ### Exercise 6.2: the dual value
+#
+# Write equation (6.3). You may assume that `D` meets the two conditions, and that $\lambda_1 > 0$.
+
+
+# %% tags=["exercise"]
+def my_dual_value(D, X, y, lambda1, lambda3):
+    # Your code goes here.
+    ...
+
+
+check("6.2", my_dual_value)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# `D[y, np.arange(len(y))]` picks the true class's entry from each column.
+# `np.linalg.svd(..., compute_uv=False)` gives the singular values.
+#
+# </details>
 #
 # <details><summary>Solution</summary>
 #
 # ```python
-# old, new = islice(admm.rounds(problem), 248, 250)
-# dual_residual = old.mu * np.linalg.norm(new.A @ new.B - old.A @ old.B)
-# assert new.residual < 1e-8 and dual_residual > 1e-2
+# def my_dual_value(D, X, y, lambda1, lambda3):
+#     sigma = np.linalg.svd(D @ X.T, compute_uv=False)
+#     weights_part = np.sum(np.maximum(sigma - lambda3, 0) ** 2) / (2 * lambda1)
+#     return -np.sum(D**2) / 2 - D[y, np.arange(len(y))].sum() - weights_part
+#
+#
+# check("6.2", my_dual_value)
 # ```
 #
 # </details>
 #
-# **3. When is the best W zero?** Take $\lambda_2 = \infty$. At $W = 0$, step 5 gives the targets
-# $Y - 1/c$, so the misfit is $D = 1/c - Y$. Show that floor and ceiling meet there as soon as
-# $\lambda_3$ reaches the largest singular value of $DX^\top$. Check with the certified solver, a
-# little above that value and a little below.
+# ### Exercise 6.3: when is the best W zero?
+#
+# In chapter 5, a large enough $\lambda_3$ pushed every singular value of $W$ to zero. Use duality
+# to find the smallest $\lambda_3$ for which $W = 0$ is the optimum, and return it. Take
+# $\lambda_2 = \infty$, so that $E = 0$.
+
+
+# %% tags=["exercise"]
+def my_critical_lambda3(X, y):
+    # Your code goes here.
+    ...
+
+
+check("6.3", my_critical_lambda3)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# At $W = 0$ every score is 0, and step 5 gives the targets $H = Y - 1/c$. Take the residual as $D$,
+# and compare the objective with equation (6.3). When are they equal?
+#
+# </details>
 #
 # <details><summary>Solution</summary>
 #
+# The residual is $D = 1/c - Y$, and the objective is $\frac{1}{2}\|D\|^2$. Each column of $D$ has
+# squared length $1 - 1/c$, and its true class's entry is $-(1 - 1/c)$. So the first two terms of
+# equation (6.3) also add up to $\frac{1}{2}\|D\|^2$. The floor meets the ceiling exactly when the
+# last term is zero, which is when no singular value of $DX^\top$ exceeds $\lambda_3$.
+#
 # ```python
-# # At W = 0 the objective is ½‖D‖², and so are the floor's first two terms together.
-# # Its third term vanishes just when no singular value of DXᵀ exceeds λ₃.
-# Y = prox.one_hot(y)
-# critical = np.linalg.norm((1 / len(Y) - Y) @ X.T, 2)
-# above, below = (
-#     LRSReLSR(lambda1, inf, share * critical, solver="certified").fit(part.X_train, part.y_train)
-#     for share in (1.01, 0.9)
-# )
-# assert not above.coef_.any() and below.coef_.any()
+# def my_critical_lambda3(X, y):
+#     Y = prox.one_hot(y)
+#     D = 1 / len(Y) - Y
+#     return np.linalg.svd(D @ X.T, compute_uv=False).max()
+#
+#
+# check("6.3", my_critical_lambda3)
 # ```
 #
 # </details>
