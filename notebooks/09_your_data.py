@@ -9,343 +9,706 @@
 # %% [markdown]
 # # 9. Your data
 #
-# Which classifier suits *your* samples, how well does it do, and how do you use it? This notebook
-# answers for any data set. It runs on the bundled digits until you point it elsewhere, with
-# `elsr report --data PATH` or the `data` parameter below.
+# Which classifier suits *your* samples, how well does it work, and how do you use it? This chapter
+# answers those questions for any labelled images or table. It runs on the bundled digits until you
+# give it your own data, with `elsr report --data PATH` or the `data` parameter below.
 #
-# **The route**
+# You will learn how to:
 #
-# 1. *The data*, as they were read.
-# 2. *A fair comparison* of seven quick methods, and their learning curves.
-# 3. *How AutoLSR chooses* its settings without a test set, and what it chose here.
-# 4. *The winner's mistakes*, in a final test.
-# 5. *Labelling new samples*, in a few lines.
+# 1. check that the data were read correctly;
+# 2. compare seven classifiers fairly;
+# 3. test the winner, and say how uncertain the result is;
+# 4. study its mistakes, and check whether probabilities can be trusted;
+# 5. give a linear method curved boundaries, with a kernel;
+# 6. choose hyperparameters without setting samples aside, by leave-one-out;
+# 7. read the choices of `AutoLSR`, a classifier that combines those two ideas;
+# 8. label new samples.
+#
+# If you only want a result, read sections 1 to 4 and then section 8. Sections 5 to 7 build on
+# ridge regression, from chapter 4.
 
 # %% tags=["parameters"]
-data = "digits"  # a named data set, or the path of your own
-features = None  # in your own file, the variable that holds the samples
+# A named data set, or the path of your own. A relative path starts from this notebook's folder in
+# JupyterLab, and from the current folder under `elsr report`.
+data = "digits"
+features = None  # in your own file, the variable or columns that hold the samples
 labels = None  # in your own file, the variable or column that holds the labels
 resize = None  # for your own images, a size such as 32 or "28x23"
+images = None  # "28x28" if the rows are images of that size; False if they are not images
+transpose = False  # True if your images appear mirrored about their diagonal
+color = False  # True keeps the colours of your images
+encoding = "utf-8"  # the encoding of your text file
+min_per_class = None  # leave out classes with fewer samples than this
 max_gb = 4.0  # refuse data larger than this
 seed = 0  # chooses the training samples
-per_class = 20  # training samples a class, at the largest size compared
-repeats = 3  # random splits to average over
+per_class = 20  # training samples per class, at the largest size compared
+repeats = 3  # the number of random splits to average over, at that size
 
 # %%
 import numpy as np
-import pandas as pd
+from numpy import ndarray
+from scipy.spatial.distance import cdist
 
-from elsr import AutoLSR, run_study
-from elsr.core.neighbours import unit_rows
 from elsr.datasets import load_for_comparison
-from elsr.datasets.splits import subsample
 from elsr.models.auto.transforms import RECIPES
+from elsr.plots import kernels, your_data
 from elsr.plots.images import show_confusion, show_images
 from elsr.plots.style import use_style
-from elsr.plots.your_data import show_error_curves, show_learning_curves
-from elsr.study.tables import Difference, validated
-from elsr.tutorial import quick
-from elsr.tutorial.display import as_text, finding, say, show_table
+from elsr.tutorial import contest_wording as wording
+from elsr.tutorial.contest import compare, final_test
+from elsr.tutorial.display import figure, finding, say, show_reading, show_table, slider
+from elsr.tutorial.exercises import check
+from elsr.tutorial.kernel_lesson import disc_and_ring, error_curves
 
 use_style()
 
 # %% [markdown]
-# ## 1. The data
+# ## 1. Check the data
 #
-# Check this summary first: no classifier can mend a file that was read wrongly.
+# No classifier can make up for a file that was read wrongly, so read this summary first. Are the
+# classes the ones you expect? Is there a feature, such as a serial number, that gives the label
+# away? If something is wrong, change the parameters above.
 
 # %%
-dataset = load_for_comparison(data, features=features, labels=labels, resize=resize, max_gb=max_gb)
-X, y, shape = dataset.X, dataset.y, dataset.image_shape
-classes, counts = np.unique(y, return_counts=True)
-kind = f"images of {shape[0]}×{shape[1]} pixels" if shape else f"samples of {X.shape[1]:,} features"
-each = f"{counts.min():,}" + (f" to {counts.max():,}" if np.ptp(counts) else "")
-say(
-    f"**{as_text(dataset.name)}** holds {len(X):,} {kind}, in {len(classes):,} classes of {each}. "
-    f"Values run from {X.min():.3g} to {X.max():.3g}."
-    + "".join(f" {as_text(note)}" for note in dataset.notes)
+dataset = load_for_comparison(
+    data,
+    features=features,
+    labels=labels,
+    resize=resize,
+    images=images,
+    transpose=transpose,
+    color=color,
+    encoding=encoding,
+    min_per_class=min_per_class,
+    max_gb=max_gb,
 )
+show_reading(dataset)
 
-# %%
-if shape:
-    examples = [np.flatnonzero(y == label)[: max(1, 30 // len(classes))] for label in classes[:30]]
-    shown = [rows[i] for i in range(len(examples[0])) for rows in examples if i < len(rows)]
-    show_images(X[shown], shape, y[shown])
-    say("The images should be upright, and each should match the label above it.")
+# %% tags=["hide-input"]
+if dataset.image_shape:
+    caption = "Some of the images. Each should be upright, and should match the label above it."
+    alt = "A grid of up to 30 images from the data set, taking the classes in turn, with labels."
 else:
-    show_table(pd.DataFrame({"Class": classes, "Samples": counts}).head(30), index=False)
+    caption = "The number of samples in each class (the 30 largest, if there are more)."
+    alt = "A bar chart with one bar per class, from the largest class down to the smallest."
+with figure("your-samples", caption, alt):
+    your_data.show_examples(dataset)
 
 # %% [markdown]
-# ## 2. A fair comparison
+# ### When accuracy misleads
 #
-# Every method gets the same random splits. Within a split, a quarter of the *training* samples
-# choose the method's setting; it is then fitted to all the training samples and scored on the rest.
-# The grids are those of [notebook 7](07_benchmark.ipynb).
+# Suppose that 95 of 100 patients are healthy. A classifier that always answers "healthy" has an
+# accuracy of 95%, and it never finds an illness. Always answering the largest class takes no
+# learning at all, so that is the score to beat.
 #
-# | Method | What it is | Settings tried |
-# |---|---|---|
-# | `KNeighborsClassifier` | The label of the nearest training sample | 1 |
-# | `OneVsAllLogistic` | Logistic regression ([notebook 2](02_logistic_regression.ipynb)) | 4 |
-# | `LSR` | Ridge regression onto 0/1 targets ([notebook 4](04_regression_targets.ipynb)) | 12 |
-# | `LRSReLSR` | The paper's method ([notebook 5](05_admm_steps.ipynb)) | 12 |
-# | `SVC` | scikit-learn's support vector machine, with a Gaussian kernel | 12 |
-# | `TransformedSVC` | The same, with a choice among AutoLSR's transforms | 12 |
-# | `AutoLSR` | Kernel ridge regression that tunes itself (section 3) | its own search |
+# The **recall** of a class is the fraction of its samples that receive the right label, and
+# **balanced accuracy** is the mean of the classes' recalls. It counts every class equally, so it
+# exposes our lazy classifier: the recalls are 100% and 0%, and their mean is 50%. This chapter
+# scores by balanced accuracy whenever the largest class is at least twice the size of the smallest.
 #
-# The first five see images at unit length, and other data with each feature standardised first.
+# ## 2. Compare the methods fairly
+#
+# We try seven classifiers that are quick to train.
+#
+# | Name | What it is |
+# |---|---|
+# | `KNeighborsClassifier` | The nearest-neighbour rule: copy the closest training sample's label |
+# | `OneVsAllLogistic` | Logistic regression (chapter 2) |
+# | `LSR` | Ridge regression onto one-hot targets (chapter 4) |
+# | `LRSReLSR` | The paper's method (chapter 5) |
+# | `SVC` | A **support vector machine**, which seeks the widest margin between the classes |
+# | `TransformedSVC` | The same, with a choice of ways to rescale the features (section 7) |
+# | `AutoLSR` | Kernel ridge regression that chooses its own hyperparameters (section 7) |
+#
+# The last three use a kernel (section 5), which lets them draw curved boundaries. For the first
+# five, each image is scaled to length 1. If the samples are not images, each feature is
+# *standardised*: shifted and scaled to have mean 0 and standard deviation 1 on the training
+# samples, so that its unit of measurement does not matter.
+#
+# A comparison is fair only if every method gets the same samples, and if no test sample helps to
+# choose a hyperparameter. So we proceed as follows.
+#
+# 1. Set some samples aside for section 3. The comparison does not use them.
+# 2. Split the others at random into training samples, equally many per class, and test samples.
+# 3. Hold out a quarter of the training samples as a validation set. Train each method on the
+#    remainder, once for each setting in its grid of hyperparameters (the grids of chapter 7), and
+#    keep the setting that does best on the validation set.
+# 4. Train with that setting on all the training samples, and score it on the test samples.
+# 5. Repeat steps 2 to 4 for several splits. The method with the best mean score is the winner.
+#
+# We also try up to two smaller training sets, with half as many splits to save time.
 
 # %%
-plan, methods = quick.quick_plan(dataset, per_class, seed), quick.quick_methods(dataset)
-say(plan.description)
-results = run_study(
-    plan.sample, methods, per_class=plan.sizes, repeats=repeats, seed=seed, jobs=1, progress=False
-)
-if failed := sorted(set(results.method[results.status != "ok"])):
-    say(f"Some fits of {', '.join(failed)} failed and are left out; `results.message` says why.")
+comparison = compare(dataset, per_class, repeats, seed)
 
-# %%
-chosen = validated(results)
-accuracies = quick.accuracy_table(chosen, methods)
-table = accuracies.map("{:.1f}".format).rename(columns="{} a class".format)
-show_table(table.rename_axis(index=None, columns="Test accuracy (%)"))
-show_learning_curves(accuracies)
+# %% tags=["hide-input"]
+say(wording.describe_plan(comparison))
+with figure(
+    "your-comparison",
+    caption=f"Left: each method's test {comparison.measure}, averaged over the splits. Right: the "
+    "means at the largest size, in the same colours. With two or more splits, a line shows the 95% "
+    "confidence interval.",
+    alt=f"Left, one curve per method of {comparison.measure} against training samples per class. "
+    f"Right, the methods ranked at the largest size, with {comparison.winner} at the top. The "
+    "table that follows gives the numbers.",
+):
+    your_data.show_comparison(comparison.curves, comparison.means, comparison.measure)
+table = comparison.curves.map("{:.1f}".format).rename(columns="{} per class".format)
+show_table(table.rename_axis(index=None, columns=None), folded=f"Mean {comparison.measure} (%)")
 
 # %% [markdown]
-# A curve that still climbs at its right end says that more labelled samples would pay. Small gaps
-# between curves can be luck, so we compare methods split by split, with a 95% interval. That
-# interval covers the luck of the split, and not that of the samples you happened to collect.
+# A plot of accuracy against the amount of training data is called a **learning curve**. If it is
+# still climbing at its right-hand end, labelling more samples is likely to help.
+#
+# Another random split would give slightly different scores, so a small gap between two methods can
+# be luck. A 95% **confidence interval** shows how far to trust a measurement: it is built so that
+# it contains the true value in about 95% of repeated experiments. The intervals above cover only
+# the luck of splitting these particular samples. More `repeats` make them narrower.
+#
+# ## 3. Test the winner
+#
+# The best of seven scores tends to be too high, because good luck helped to make it the best. The
+# winner therefore takes a final test, on the samples that were set aside. It keeps the setting
+# that validation chose most often, and is trained again on a larger set of up to about 1,000
+# samples.
+#
+# This time the interval covers the luck of which samples are in the test (Wilson, 1927). It takes
+# about four times as many test samples to halve its width. It assumes that future samples will
+# resemble these, and that the samples are independent: near-copies of one photograph in both the
+# training set and the test set would make any method look better than it is.
 
 # %%
-size, (winner, second) = plan.sizes[-1], accuracies.index[:2]
-by_split = chosen[chosen.per_class == size].pivot_table("test_accuracy", "repeat", "method")
-lead = Difference.of(by_split[winner] - by_split[second])
-verdict = "beyond" if lead.low > 0 else "within"
+final = final_test(comparison)
+
+# %% tags=["hide-input"]
 finding(
-    f"On {as_text(dataset.name)}, with {size} training samples a class, the most accurate of "
-    f"{len(methods)} quick classifiers is {winner}, at {accuracies[size][winner]:.1f}%. Next is "
-    f"{second}, at {accuracies[size][second]:.1f}%, a gap {verdict} the luck of the splits.",
-    winner=winner,
-    winner_accuracy=accuracies[size][winner] / 100,
-    auto_accuracy=accuracies[size]["AutoLSR"] / 100,
-)
-say(f"Split by split, {winner} minus {second} averages {lead} points.")
-
-# %% [markdown]
-# ## 3. How AutoLSR chooses
-#
-# With few samples, a validation set is both costly and noisy. *Leave-one-out* wastes nothing: fit
-# to all samples but one, test on that one, and repeat for each. For ridge regression those $n$ fits
-# come for the price of one. Let $K$ be the $n \times n$ matrix of the samples' inner products, $Y$
-# their 0/1 targets (a sample a row here), and $G = (K + \lambda I)^{-1}$. A fit that never saw
-# sample $j$ misses its target by
-#
-# $$r_j = \frac{(GY)_j}{G_{jj}} \qquad (1)$$
-#
-# If $K$ has eigenvectors $V$ and eigenvalues $s$, then $G$ has the same eigenvectors, and
-# eigenvalues $1 / (s + \lambda)$. So one eigendecomposition serves every $\lambda$. Here it is on
-# a few of the samples.
-
-# %%
-few = plan.train[subsample(y[plan.train], 200, seed)]
-Z, Y = unit_rows(X[few]), (y[few, None] == np.unique(y[few])) * 1.0
-K = Z @ Z.T
-s, V = np.linalg.eigh(K)
-
-
-def left_out_residuals(lam: float) -> np.ndarray:
-    G = (V / (s + lam)) @ V.T
-    return G @ Y / np.diag(G)[:, None]
-
-
-# %%
-K_test, Y_test = unit_rows(X[plan.test]) @ Z.T, y[plan.test, None] == np.unique(y[few])
-
-
-def squared_errors(lam: float) -> list[float]:
-    alpha = (V / (s + lam)) @ (V.T @ Y)
-    residuals = Y - K @ alpha, left_out_residuals(lam), Y_test - K_test @ alpha
-    return [np.mean(np.sum(r**2, axis=1)) for r in residuals]
-
-
-lams = np.logspace(-4, 2, 25)
-ways = ["on the training samples", "by leave-one-out", "on the test samples"]
-show_error_curves(lams, pd.DataFrame(map(squared_errors, lams), columns=ways))
-
-# %% [markdown]
-# The training error always asks for the smallest $\lambda$. Leave-one-out uses the same samples,
-# yet it estimates the test curve, and the more samples there are, the closer the two run. (This
-# figure only illustrates. Nothing below is chosen from it.)
-#
-# Equation 1 holds for any kernel in place of $K$, and `AutoLSR` builds on that:
-#
-# 1. **Candidates.** It pairs each of the transforms listed below with a linear kernel and two
-#    Gaussian ones, $\exp(-\gamma \|x - x'\|^2 / m)$, where $m$ is the median squared distance. If
-#    the narrowest wins, it tries narrower ones.
-# 2. **Scores.** Leave-one-out picks each candidate's $\lambda$, and whether a sample goes to the
-#    class mean that is nearest by *distance* or by *angle*, both measured against the spread within
-#    classes. It judges by the squared error of the predicted probabilities, which is less jumpy
-#    than a count of mistakes. To save time, all candidates first meet a part of the samples.
-# 3. **Rounds.** The best candidate gets LRSR-eLSR rounds, which stay only if cross-validation shows
-#    a gain. Where samples far outnumber features, a linear LRSR-eLSR competes as well.
-# 4. **A vote.** The best few average their probabilities, since the very best is partly lucky.
-
-# %%
-say("The transforms: " + "; ".join(RECIPES) + ".")
-auto = AutoLSR().fit(X[plan.train], y[plan.train])
-choices = pd.DataFrame(auto.chosen_)
-show_table(choices.round({"weight": 2, "held_out_accuracy": 2}), index=False)
-
-# %% [markdown]
-# Each row is a model in the vote. Its `held_out_accuracy` comes from the training samples alone,
-# and tends to be a little high, since the model was picked for doing well there.
-#
-# Where does the accuracy come from? The comparison holds a ladder from plain ridge to `AutoLSR`,
-# and the `rounds` column shows what part the paper's method has in it.
-
-# %%
-score, share = accuracies[size], choices.weight[choices["rounds"] > 0].sum()
-say(
-    f"At {size} a class, plain ridge scores {score['LSR']:.1f}% and the paper's method "
-    f"{score['LRSReLSR']:.1f}%. A support vector machine with a Gaussian kernel scores "
-    f"{score['SVC']:.1f}%, or {score['TransformedSVC']:.1f}% with the transforms, and AutoLSR "
-    f"{score['AutoLSR']:.1f}%. In the fit above, to {len(plan.train):,} samples, "
-    + (
-        f"models with LRSR-eLSR rounds hold {share:.0%} of the vote."
-        if share
-        else "no LRSR-eLSR round was kept: **whatever AutoLSR gains there comes from the "
-        "transforms, the kernels and the way it chooses, and not from the paper's method.**"
-    )
+    wording.headline(final),
+    winner=final.comparison.winner,
+    final_accuracy=final.accuracy.value,
+    final_balanced_accuracy=final.balanced_accuracy.value,
 )
 
 # %% [markdown]
-# ## 4. The winner's mistakes
-#
-# The best of seven scores is a little too high, because luck helped to make it the best. So the
-# winner takes a final test, on the samples that section 2 reserved for it. It keeps the setting
-# that validation chose most often.
+# Would the runner-up have done as well? Some splits are hard for every method, so the sharpest way
+# to compare two methods is to subtract their scores split by split. If the interval of that
+# difference includes zero, either method may be the better one.
 
-# %%
-model = quick.at_usual_setting(winner, chosen, methods)
-model = auto if winner == "AutoLSR" else model.fit(X[plan.train], y[plan.train])
-truth, predicted = y[plan.test], model.predict(X[plan.test])
-accuracy, commonest = np.mean(predicted == truth), pd.Series(truth).value_counts().max()
+# %% tags=["hide-input"]
 finding(
-    f"Trained on {len(plan.train):,} samples of {as_text(dataset.name)}, {winner} labels "
-    f"{accuracy:.1%} of {len(truth):,} others correctly; always naming the commonest class would "
-    f"score {commonest / len(truth):.1%}."
-    + (
-        ""
-        if plan.is_unseen
-        else " That may be too high: "
-        "the classes are so small that those samples also helped to choose the method."
-    ),
-    final_accuracy=accuracy,
+    wording.ranking(final.comparison),
+    winner_accuracy=final.comparison.by_split.iloc[:, 0].mean(),
+    auto_accuracy=final.comparison.by_split["AutoLSR"].mean(),
 )
-show_confusion(truth, predicted)
 
 # %% [markdown]
-# Right answers lie on the diagonal, and a dark cell off it marks two classes that get confused.
+# ## 4. Study the mistakes
 #
-# The worst mistakes are those where the given label looks least likely. Not every method gives
-# probabilities, so `AutoLSR`'s do the ranking. Look these up: a wrong label often shows here first.
+# One number can hide a class that the winner seldom recognises. The recalls show which classes
+# are hard, and the confusion matrix shows what they are mistaken for.
 
-# %%
-belief = auto.predict_proba(X[plan.test])[np.arange(len(truth)), auto.classes_.searchsorted(truth)]
-worst = [i for i in np.argsort(belief, kind="stable") if predicted[i] != truth[i]][:10]
-if worst:
-    show_images(X[plan.test[worst]], shape, [f"{truth[i]} → {predicted[i]}" for i in worst])
-    rows = {"Row of X": plan.test[worst], "Label": truth[worst], "Predicted": predicted[worst]}
-    show_table(pd.DataFrame(rows), index=False)
+# %% tags=["hide-input"]
+with figure(
+    "your-recalls",
+    caption="Each class's recall in the final test, with its 95% confidence interval (the 30 "
+    "lowest, if there are more). A class with few test samples has a wide interval.",
+    alt=f"One dot and interval per class, with recalls from {final.recalls.value.min():.0%} at the "
+    f"top to {final.recalls.value.nsmallest(30).max():.0%} at the bottom.",
+):
+    your_data.show_recalls(final.recalls)
+say(wording.weakest_class(final))
+with figure(
+    "your-confusion",
+    caption="The confusion matrix of the final test. Right answers lie on the diagonal. A shaded "
+    "cell elsewhere counts samples of its row's class that were given its column's label.",
+    alt="A grid of true classes against predicted classes, shaded by the number of samples. "
+    f"{np.sum(final.truth == final.predicted):,} of {len(final.truth):,} lie on the diagonal.",
+):
+    show_confusion(final.truth, final.predicted)
+
+# %% [markdown]
+# Next, look at single samples. We list first the mistakes whose label in your data seems least
+# probable. Not every method gives probabilities, so we use those of `AutoLSR`, trained on the same
+# samples as the winner. Look these samples up: sometimes the classifier is right and the label is
+# wrong. The rows of `dataset.X` are counted from 0, and images that came from separate files are
+# listed with their file names.
+
+# %% tags=["hide-input"]
+worst, source = final.mistakes.head(10), final.comparison.dataset
+if len(worst) and source.image_shape:
+    with figure(
+        "your-mistakes",
+        caption="The most surprising mistakes. Each title reads: label → prediction.",
+        alt="The wrongly labelled test images, in the order of the table that follows.",
+    ):
+        titles = [f"{row.Label} → {row.Predicted}" for row in worst.itertuples()]
+        show_images(source.X[worst["Row of X"]], source.image_shape, titles)
+if len(worst):
+    show_table(worst, index=False)
+    say(f"That is {len(worst)} of {len(final.mistakes):,} mistakes; `final.mistakes` has them all.")
 else:
     say("The winner made no mistake in this test.")
 
 # %% [markdown]
-# ## 5. Labelling new samples
+# ### Can the probabilities be trusted?
 #
-# `model` is the winner, trained, and like any scikit-learn classifier it labels a sample a row.
-# Three test samples stand in for new ones:
+# You may want to accept a classifier's confident answers, and check the others yourself. That
+# works best if its probabilities are **calibrated**: of the answers given with probability 80%,
+# about 80% should be right. A **reliability diagram** tests this. It groups the test samples by
+# the probability of the answer, and shows how often the answers in each group are right.
 
-# %%
-new = X[plan.test[:: max(1, len(plan.test) // 3)][:3]]
-print(model)
-print(model.predict(new).tolist())
+# %% tags=["hide-input"]
+with figure(
+    "your-reliability",
+    caption="The reliability diagram of `AutoLSR` in the final test. A dot below the dashed line "
+    "means too much confidence, and a dot above it too little. Each group has its 95% confidence "
+    "interval, with its number of samples on top.",
+    alt="The fraction of right answers against their stated probability, as dots with intervals "
+    f"beside a diagonal line. The line passes through "
+    f"{len(final.reliability.query('low <= confidence <= high'))} of the "
+    f"{len(final.reliability)} intervals.",
+):
+    your_data.show_reliability(final.reliability)
+say(wording.calibration(final))
 
 # %% [markdown]
-# For real use, train it on every sample that you have, and read new images as the old ones were
-# read: upright, grey, at the same size, and from 0 to 1.
+# ## 5. A primer on kernels
+#
+# ### New features bend the boundary
+#
+# A linear classifier separates two classes with a flat boundary: a point on a line, a straight
+# line in a plane, and so on. Some classes cannot be separated in that way. One remedy is to keep
+# the linear method, and give it more features, computed from the ones we have. The function that
+# computes them is called a **feature map**, $\phi$. Here is the effect of $\phi(x) = (x, x^2)$.
+
+# %% tags=["hide-input"]
+with figure(
+    "kernel-lifting",
+    caption="Left: one class lies between the two halves of the other. Right: with $x^2$ as a "
+    "second feature, the dashed line separates them. Seen from the original axis, that one line "
+    "is two thresholds.",
+    alt="Left, eleven points on a line, with five circles between two groups of squares. Right, "
+    "the same points lifted onto a parabola, where a horizontal line has every circle below it "
+    "and every square above it.",
+):
+    kernels.show_lifting()
+
+# %% [markdown]
+# The difficulty is the number of features. A digit has 784 pixels, and the products of two pixels
+# already number more than 300,000. Fortunately, we never have to compute them.
+#
+# ### Ridge regression needs only inner products
+#
+# Take one class at a time, as in chapter 2. The matrix $X$ has one row $x_i$ for each of the $n$
+# training samples, and the target $t_i$ is 1 if sample $i$ is in the class and 0 if it is not.
+# Ridge regression finds the weights $w$ that minimise $\|Xw - t\|^2 + \lambda \|w\|^2$. Setting the
+# gradient to zero gives $X^\top (Xw - t) + \lambda w = 0$, which we rearrange as
+#
+# $$w = X^\top a, \quad a = (t - Xw) / \lambda \qquad (9.1)$$
+#
+# The first part says that the best weights are a weighted sum of the training samples, with one
+# coefficient $a_i$ per sample. Substitute it into the second part, and write $K = XX^\top$. Then
+# $\lambda a = t - Ka$, which is a linear system for $a$:
+#
+# $$(K + \lambda I)\, a = t \qquad (9.2)$$
+#
+# The score of a new sample $x$ is
+#
+# $$w^\top x = \sum_{i=1}^{n} a_i \, x_i^\top x \qquad (9.3)$$
+#
+# Now look at where the samples appear. Equation (9.2) uses only the inner products
+# $K_{ij} = x_i^\top x_j$, and equation (9.3) only the inner products $x_i^\top x$. To work with
+# the features $\phi(x)$, all that we need is a way to compute *their* inner products.
+#
+# ### The kernel trick
+#
+# A **kernel** is a function $\kappa(x, x') = \phi(x)^\top \phi(x')$ that gives such an inner
+# product directly from the two samples. For example, with two features and
+# $\phi(x) = (x_1^2, \sqrt{2}\, x_1 x_2, x_2^2)$, multiplying out shows that
+# $\phi(x)^\top \phi(x') = (x^\top x')^2$. Let us try it on $(1, 2)$ and $(3, 1)$, whose inner
+# product is 5.
+
+
+# %%
+def phi(x: list[float]) -> ndarray:
+    return np.array([x[0] ** 2, np.sqrt(2) * x[0] * x[1], x[1] ** 2])
+
+
+print(f"through the features: {phi([1, 2]) @ phi([3, 1]):g}")
+print(f"through the kernel:   {np.dot([1, 2], [3, 1]) ** 2:g}")
+
+# %% [markdown]
+# For a digit, the same kernel takes 784 multiplications and one squaring, and stands in for all
+# those products of two pixels. Replacing every inner product by a kernel is known as the *kernel
+# trick*. Applied to equations (9.2) and (9.3), it gives **kernel ridge regression**, and $K$ is
+# then called the **kernel matrix**. The price is that $K$ has $n^2$ entries, so the method slows
+# down with the number of samples.
+#
+# The most widely used kernel is the **Gaussian kernel**,
+#
+# $$\kappa(x, x') = \exp\left(-\gamma \|x - x'\|^2\right) \qquad (9.4)$$
+#
+# Its feature map has infinitely many features (Schölkopf and Smola, 2002), but it is easiest to
+# think of as a measure of similarity. It is 1 for identical samples, and it falls towards 0 as
+# they move apart. The hyperparameter $\gamma$ sets how quickly it falls.
+
+
+# %%
+def gaussian_kernel(X1: ndarray, X2: ndarray, gamma: float) -> ndarray:
+    """The kernel between each row of X1 and each row of X2."""
+    return np.exp(-gamma * cdist(X1, X2, "sqeuclidean"))
+
+
+gaussian_kernel([[0]], [[0], [1], [2]], gamma=1).round(3)  # at distances 0, 1 and 2
+
+# %% [markdown]
+# To see it at work, we take 60 points in a plane. One class forms a disc and the other a ring
+# around it, so no straight line separates them.
+
+# %%
+points, targets = disc_and_ring()
+
+# %% tags=["hide-input"]
+with figure(
+    "kernel-matrix",
+    caption="Left: the larger $\\gamma$ is, the closer two samples must be to count as similar. "
+    "Right: the kernel matrix of the 60 points, with each class in order of angle. Points of the "
+    "disc resemble each other, while a point of the ring resembles only its neighbours.",
+    alt="Left, three curves that fall from 1 as distance grows, most steeply for the largest "
+    "gamma. Right, a 60 by 60 matrix whose disc-with-disc quarter is mostly dark, and whose "
+    "ring-with-ring quarter is dark only near the diagonal.",
+):
+    kernels.show_kernel(gaussian_kernel, points, targets)
+
+# %% [markdown]
+# Kernel ridge regression now takes three lines: build $K$, solve equation (9.2), and score by
+# equation (9.3). The centre of the disc should score near 1, and a point on the ring near 0.
+
+
+# %%
+def kernel_ridge_scores(
+    X: ndarray, t: ndarray, X_new: ndarray, gamma: float, lam: float
+) -> ndarray:
+    K = gaussian_kernel(X, X, gamma)
+    a = np.linalg.solve(K + lam * np.eye(len(X)), t)
+    return gaussian_kernel(X_new, X, gamma) @ a
+
+
+kernel_ridge_scores(points, targets, [[0, 0], [0, 1.8]], gamma=1, lam=0.1).round(2)
+
+# %% [markdown]
+# In effect, the method places a bell-shaped bump of height $a_i$ on each training point, and adds
+# the bumps up. Move the slider to change their width.
+
+# %% tags=["hide-input"]
+slider(
+    "kernel-width",
+    kernels.score_maps(
+        lambda places, gamma: kernel_ridge_scores(points, targets, places, gamma, lam=0.1),
+        points,
+        targets,
+    ),
+    [0.01, 0.1, 0.3, 1, 3, 10, 100],
+    label="γ",
+    start=2,
+    caption="The scores of kernel ridge regression with $\\lambda = 0.1$. Circles have target 1 "
+    "and squares target 0, and the black boundary is where the score is 0.5. A very small "
+    "$\\gamma$ underfits. A very large one overfits: it draws islands around the training points, "
+    "and gets new points between them wrong.",
+    alt="A disc of circles inside a ring of squares, on a plane shaded by score. For a moderate "
+    "gamma the boundary is a smooth loop between the classes. For a large gamma it breaks into "
+    "small islands around the circles.",
+)
+
+# %% [markdown]
+# ## 6. Leave-one-out, for the price of one fit
+#
+# The slider shows that training mistakes cannot choose $\gamma$, since they favour the islands.
+# The same is true of $\lambda$. A validation set can choose, but when samples are scarce it is
+# small and noisy, and it takes samples away from training.
+#
+# **Cross-validation** makes better use of the data. It divides the samples into parts, and tests
+# on each part in turn a model that was trained on the others. In **leave-one-out**
+# cross-validation, each part is a single sample. Written out directly, that takes $n$ fits.
+
+
+# %%
+def left_out_slowly(K: ndarray, t: ndarray, lam: float) -> ndarray:
+    """For each sample, its target minus its score from a fit to all the other samples."""
+    residuals = np.empty(len(t))
+    for j in range(len(t)):
+        others = np.arange(len(t)) != j
+        a = np.linalg.solve(K[others][:, others] + lam * np.eye(len(t) - 1), t[others])
+        residuals[j] = t[j] - K[j, others] @ a
+    return residuals
+
+
+# %% [markdown]
+# For ridge regression there is an exact shortcut (Rifkin and Lippert, 2007). Write
+# $G = (K + \lambda I)^{-1}$, so that the fit to all the samples is $a = Gt$. We want the residual
+# $R_j$: the target $t_j$ minus the score that sample $j$ gets from a fit that left it out.
+#
+# **Step 1: describe the fit without sample $j$.** It has $n - 1$ coefficients. Insert a zero in
+# position $j$, and call the result $\tilde a$. That zero removes sample $j$ from every score, so
+# the scores of this fit on the $n$ samples are $K \tilde a$.
+#
+# **Step 2: multiply $\tilde a$ by the full matrix $K + \lambda I$.** In any row $i$ other than $j$,
+# the result is $t_i$, because those rows are just equation (9.2) for the smaller fit. In row $j$,
+# the term $\lambda \tilde a_j$ is zero, which leaves the score of sample $j$. By the definition of
+# the residual, that score is $t_j - R_j$. If $e_j$ is the vector with a 1 in position $j$ and
+# zeros elsewhere, we can write all the rows at once:
+#
+# $$(K + \lambda I)\, \tilde a = t - R_j e_j \qquad (9.5)$$
+#
+# **Step 3: solve.** Multiplying both sides by $G$ gives $\tilde a = a - R_j G e_j$. Entry $j$ of
+# the left side is zero, so entry $j$ of this equation reads $0 = a_j - R_j G_{jj}$. Therefore
+#
+# $$R_j = \frac{a_j}{G_{jj}} \qquad (9.6)$$
+#
+# Everything on the right comes from the one fit to all the samples. Let us check it against the 60
+# separate fits.
+
+
+# %%
+def left_out_quickly(K: ndarray, t: ndarray, lam: float) -> ndarray:
+    G = np.linalg.inv(K + lam * np.eye(len(t)))
+    return G @ t / np.diag(G)
+
+
+K = gaussian_kernel(points, points, gamma=1)
+slow, quick = left_out_slowly(K, targets, lam=0.1), left_out_quickly(K, targets, lam=0.1)
+print("the first four residuals, from 60 fits:", slow[:4].round(4))
+print("the first four residuals, from one fit:", quick[:4].round(4))
+print("all 60 agree to within 1e-10:", np.abs(slow - quick).max() < 1e-10)
+
+# %% [markdown]
+# With several classes, each has its own targets $t$, and they all share the same $G$. Trying many
+# values of $\lambda$ is cheap too, because one eigendecomposition of $K$ serves them all, as you
+# will find in exercise 9.3.
+#
+# Does leave-one-out predict the error on new samples? We return to the data set of section 1, and
+# train on up to about 200 samples, with plain inner products for images and a Gaussian kernel for
+# other data. This figure is only an illustration: nothing is chosen from it.
+
+# %% tags=["hide-input"]
+errors = error_curves(final.comparison, np.logspace(-4, 2, 25))
+with figure(
+    "your-leave-one-out",
+    caption="The squared error of ridge regression, summed over the classes. The training "
+    "error always favours the smallest $\\lambda$. Leave-one-out uses the same samples, yet it "
+    "estimates the test error. The fewer the samples, the rougher that estimate is.",
+    alt="Three curves of squared error against lambda. The training error rises steadily. The "
+    f"leave-one-out error has a lowest value of {errors.iloc[:, 1].min():.2f}, and the test error "
+    f"one of {errors.iloc[:, 2].min():.2f}.",
+):
+    your_data.show_error_curves(errors.index, errors)
+
+# %% [markdown]
+# ## 7. How AutoLSR chooses
+#
+# Because leave-one-out is so cheap, `AutoLSR` can try many models without a validation set. It
+# works in four steps.
+#
+# 1. **List the candidates.** A *transform* is a way to rescale the features, such as standardising
+#    them or taking their square roots. Each transform is paired with the plain inner product (the
+#    *linear kernel*) and with two Gaussian kernels. Squared distances are divided by their median,
+#    so that the same values of $\gamma$ suit any data. If the largest $\gamma$ wins, larger ones
+#    are tried.
+# 2. **Score them by leave-one-out.** This chooses each candidate's $\lambda$, and its rule for
+#    turning scores into a label: pick the class whose mean is nearest, either by *distance* or by
+#    *angle*. Candidates are ranked by the squared error of their probabilities, which is less
+#    noisy than a count of mistakes. To save time on a large set, a trial on part of the samples
+#    first removes the weak candidates.
+# 3. **Try the paper's method.** The best candidate is refined with updates from LRSR-eLSR, which
+#    are kept only if cross-validation shows a gain. If there are far more samples than features,
+#    a linear LRSR-eLSR joins the candidates as well.
+# 4. **Take a vote.** The top candidate owes its place partly to luck, so the probabilities of the
+#    best few are averaged.
+#
+# Here are the models in the vote for the final test. Their held-out accuracy comes from the
+# training samples alone. It tends to be a little high, since they were picked for doing well there.
+
+# %% tags=["hide-input"]
+show_table(wording.vote_table(final), index=False)
+say(wording.papers_share(final))
+say(f"The {len(RECIPES)} transforms that it tried: " + ", ".join(f"“{n}”" for n in RECIPES) + ".")
+
+# %% [markdown]
+# This table says what was chosen for one data set. It does not say how much each ingredient
+# contributes; chapter 7 compares the methods on several data sets, over more splits.
+#
+# ## 8. Label new samples
+#
+# The winner is an ordinary scikit-learn classifier. Its `predict` method takes a matrix with one
+# row per sample, and returns one label per row. Here three test samples stand in for new ones.
+
+# %%
+model = final.trained_model()  # your own copy: changing it alters no result above
+rows = final.comparison.plan.test
+new_samples = final.comparison.dataset.X[rows[[0, len(rows) // 2, -1]]]
+model.predict(new_samples).tolist()
+
+# %% [markdown]
+# Now that the test is over, train the model on every sample that you have. Do not score it on
+# those samples afterwards: it has seen their labels, so the score would be far too high. The figure
+# to quote is still that of section 3.
+#
+# New images must be prepared exactly as the training images were, or the model will give wrong
+# labels without any warning. `read_like` uses the loader's own code to set their orientation, size,
+# colours and range of values, and to fill in transparent backgrounds. Copy this into a new cell,
+# and put in your own file names:
 #
 # ```python
-# from PIL import Image, ImageOps
+# from elsr.tutorial.new_images import read_like
 #
-# model.fit(dataset.X, dataset.y)
-#
-# height, width = dataset.image_shape
-# image = ImageOps.exif_transpose(Image.open("new.png")).convert("L").resize((width, height))
-# model.predict(np.reshape(image, (1, -1)) / 255)
+# model = final.trained_model().fit(dataset.X, dataset.y)
+# model.predict(read_like(dataset, ["new.png"], transpose))
 # ```
 #
-# For a table, pass its columns in the order they had in training. `joblib.dump(model, "model.pkl")`
-# keeps the model for later. Outside this notebook, `AutoLSR` needs only this:
+# For a table, pass rows of numbers in the order of `dataset.feature_names`. To keep the model for
+# later, use `joblib.dump(model, "model.pkl")`. Load such a file only if you trust its source,
+# because loading it can run code.
+#
+# If you want `AutoLSR` without the comparison, this is all that you need:
 #
 # ```python
 # from elsr import AutoLSR, load_dataset
 #
-# dataset = load_dataset("my_images", resize=32)
-# model = AutoLSR().fit(dataset.X, dataset.y)
+# my_data = load_dataset("my_images", resize=32)
+# model = AutoLSR().fit(my_data.X, my_data.y)
 # ```
 #
-# Past 3,000 samples it compares each sample with 3,000 landmarks only (Nyström's method), a block
-# at a time, so that all 60,000 MNIST images fit in a laptop's memory.
+# With more than 3,000 samples, it computes the kernel against only 3,000 of them (the Nyström
+# approximation), so it never has to hold the full kernel matrix in memory.
 #
-# ## Recap
+# ## Summary
 #
-# - A comparison is fair when methods share their splits, and no test sample chooses a setting.
-# - Choosing a winner is one more choice, so the winner needs a test of its own.
-# - Ridge regression gets leave-one-out almost free, which lets it try many transforms and kernels
-#   on very few samples.
-# - Those choices can matter more than the regression's targets and penalties.
+# - Compare any accuracy with that of always answering the largest class. When the classes are
+#   uneven, use balanced accuracy.
+# - A comparison is fair when the methods share their splits and no test sample chooses a
+#   hyperparameter. Picking a winner is one more choice, so the winner needs a test of its own.
+# - Report a confidence interval, and look at the mistakes themselves.
+# - Ridge regression needs only inner products between samples. Replacing them with a kernel gives
+#   curved boundaries.
+# - Equation (9.6) gives all $n$ leave-one-out residuals from a single fit, which makes it cheap to
+#   choose a transform, a kernel and $\lambda$.
 #
 # ## Exercises
 #
-# **1.** Do leave-one-out the slow way for sample 0: fit ridge regression with $\lambda = 0.1$ to
-# the rest of `K` and `Y`, and check its residual against `left_out_residuals`.
+# ### Exercise 9.1: balanced accuracy
+#
+# Write balanced accuracy, as a fraction from 0 to 1. Both arguments are arrays of labels, which
+# may be numbers or text.
+
+
+# %% tags=["exercise"]
+def balanced_accuracy(truth: ndarray, predicted: ndarray) -> float:
+    # Your code goes here.
+    ...
+
+
+check("9.1", balanced_accuracy)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# `np.unique(truth)` lists the classes, and `predicted[truth == label]` holds the predictions for
+# the samples of one class. What fraction of those equal `label`?
+#
+# </details>
 #
 # <details><summary>Solution</summary>
 #
 # ```python
-# alpha = np.linalg.solve(K[1:, 1:] + 0.1 * np.eye(len(K) - 1), Y[1:])
-# assert np.allclose(Y[0] - K[0, 1:] @ alpha, left_out_residuals(0.1)[0])
+# def balanced_accuracy(truth, predicted):
+#     recalls = [np.mean(predicted[truth == label] == label) for label in np.unique(truth)]
+#     return np.mean(recalls)
+#
+#
+# check("9.1", balanced_accuracy)
 # ```
 #
 # </details>
 #
-# **2.** `left_out_residuals` forms all of $G$, at a cost of $n^3$ for each $\lambda$. Get the same
-# answer without forming any new $n \times n$ product.
+# ### Exercise 9.2: the features behind a kernel
+#
+# Show that $\kappa(x, x') = (1 + x^\top x')^2$ is a kernel. For a sample $x$ with two features,
+# write a feature map $\phi$ such that $\phi(x)^\top \phi(x') = \kappa(x, x')$. There is more than
+# one right answer.
+
+
+# %% tags=["exercise"]
+def feature_map(x: ndarray) -> ndarray:
+    # Your code goes here.
+    ...
+
+
+check("9.2", feature_map)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# Multiply out $(1 + x_1 x'_1 + x_2 x'_2)^2$. Write each of the six terms as a function of $x$ times
+# the same function of $x'$.
+#
+# </details>
 #
 # <details><summary>Solution</summary>
 #
-# Multiply $Y$ first, and note that $G_{jj} = \sum_k V_{jk}^2 / (s_k + \lambda)$.
+# The square is $1 + 2\, x^\top x' + (x^\top x')^2$. The first term needs a constant feature, the
+# second needs $\sqrt{2}\, x$, and the third needs the three features of section 5.
 #
 # ```python
-# GY = V @ (V.T @ Y / (s + 0.1)[:, None])
-# diagonal = V**2 @ (1 / (s + 0.1))
-# assert np.allclose(GY / diagonal[:, None], left_out_residuals(0.1))
+# def feature_map(x):
+#     root = np.sqrt(2)
+#     return np.array([1, root * x[0], root * x[1], x[0] ** 2, root * x[0] * x[1], x[1] ** 2])
+#
+#
+# check("9.2", feature_map)
 # ```
 #
 # </details>
 #
-# **3.** Write the transform "square root, unit length" for the samples `X[few]`, and check it
-# against the library's. Negative values keep their sign, and every transform ends by centring.
+# ### Exercise 9.3: leave-one-out for every λ
+#
+# `left_out_quickly` inverts a matrix, which takes about $n^3$ operations for each $\lambda$. We can
+# do better. The call `s, V = np.linalg.eigh(K)` gives the *eigendecomposition*
+# $K = V \mathrm{diag}(s) V^\top$, where $s$ holds the eigenvalues, the columns of $V$ are the
+# eigenvectors, and $V^\top$ is the inverse of $V$. Adding $\lambda I$ adds $\lambda$ to every
+# eigenvalue, and inverting takes their reciprocals, so
+#
+# $$G = V \mathrm{diag}\left(\frac{1}{s + \lambda}\right) V^\top \qquad (9.7)$$
+#
+# Compute the residuals of equation (9.6) from `s` and `V`. Multiply matrices only by vectors, so
+# that each $\lambda$ takes about $n^2$ operations. (The check tests your result, not your speed.)
+
+
+# %% tags=["exercise"]
+def left_out_residuals(s: ndarray, V: ndarray, t: ndarray, lam: float) -> ndarray:
+    # Your code goes here.
+    ...
+
+
+check("9.3", left_out_residuals)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# For $a = Gt$, work from right to left: multiply $t$ by $V^\top$, divide by $s + \lambda$, and
+# multiply by $V$. You need only the diagonal of $G$, which is
+# $G_{jj} = \sum_l V_{jl}^2 / (s_l + \lambda)$.
+#
+# </details>
 #
 # <details><summary>Solution</summary>
 #
 # ```python
-# from elsr.models.auto.transforms import Transform
+# def left_out_residuals(s, V, t, lam):
+#     a = V @ (V.T @ t / (s + lam))
+#     diagonal = V**2 @ (1 / (s + lam))
+#     return a / diagonal
 #
-# values = X[few].astype(float)
-# roots = unit_rows(np.sign(values) * np.sqrt(np.abs(values)))
-# library = Transform("square root, unit length", values).samples
-# assert np.allclose(roots - roots.mean(axis=0), library)
+#
+# check("9.3", left_out_residuals)
 # ```
 #
 # </details>

@@ -1,7 +1,7 @@
 """A comparison that takes seconds on anyone's data: which rows it uses, and which methods."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -43,11 +43,11 @@ def _set_aside(dataset: Dataset, rows: ndarray, seed: int) -> tuple[ndarray, nda
     """Rows for the comparison, for the final fit and for the final test, and how they were cut."""
     y, is_test = dataset.y[rows], None if dataset.is_test is None else dataset.is_test[rows]
     if is_test is not None and is_test.any() and largest_per_class(y, is_test) >= 3:
-        how = "The source's own test part is set aside, unseen, for a final test of the winner."
+        how = "The source's own test part is set aside for a final test of the winner."
         return rows[~is_test], rows[~is_test], rows[is_test], how
     kept, held = (rows[part] for part in hold_out(y, 0.25, seed))
     if largest_per_class(y) >= 3:
-        how = "A quarter of each class is set aside, unseen, for a final test of the winner."
+        how = "A quarter of each class is set aside for a final test of the winner."
         return kept, kept, held, how
     how = (
         "The smallest class is too small to set samples aside, so the winner's final test reuses "
@@ -56,8 +56,12 @@ def _set_aside(dataset: Dataset, rows: ndarray, seed: int) -> tuple[ndarray, nda
     return rows, kept, held, how
 
 
-def quick_plan(dataset: Dataset, per_class: int, seed: int) -> QuickPlan:
-    """Up to three training sizes, the largest ``per_class`` if the classes and the time allow."""
+def quick_plan(dataset: Dataset, per_class: int, seed: int, balanced: bool = False) -> QuickPlan:
+    """Up to three training sizes, the largest ``per_class`` if the classes and the time allow.
+
+    The comparison's test samples follow the classes' proportions. With ``balanced``, each class
+    gives an equal number, or all that it has, so that a rare class is measured well too.
+    """
     if per_class < 2:
         raise ValueError(f"per_class must be 2 or more, to fit and to validate; got {per_class}.")
     classes = np.unique(dataset.y)
@@ -72,15 +76,21 @@ def quick_plan(dataset: Dataset, per_class: int, seed: int) -> QuickPlan:
     taken = min(per_class, quick, spare, max(2, 3 * (spare + 1) // 4))
     sizes = sorted({max(2, taken // 4), max(2, taken // 2), taken})
     enough, rest = (pool[part] for part in split(dataset.y[pool], taken, seed))
-    rows = np.union1d(enough, some(rest, _TEST_ROWS))
+    if balanced:
+        each = max(2, int(share * _TEST_ROWS) // c)
+        its_rows = (rest[dataset.y[rest] == label] for label in np.unique(dataset.y[rest]))
+        tested = np.concatenate([Budget(each).sample(dataset.y, seed, own) for own in its_rows])
+    else:
+        tested = some(rest, _TEST_ROWS)
+    rows = np.union1d(enough, tested)
 
     sentences = [how, f"The comparison draws its splits from {len(rows):,} samples."]
     if c < len(classes):
         sentences.insert(0, f"To stay quick, we keep the {c} largest of {len(classes):,} classes.")
     if taken < per_class:
         reason = "to stay quick" if taken == quick else "since the smallest class can spare no more"
-        sentences.append(f"It trains on up to {taken} a class, and not {per_class}, {reason}.")
-    sample = replace(dataset, X=dataset.X[rows], y=dataset.y[rows], is_test=None, name="sample")
+        sentences.append(f"It trains on at most {taken} per class, not {per_class}, {reason}.")
+    sample = Dataset(dataset.X[rows], dataset.y[rows], dataset.image_shape, name="sample")
     final = some(train, _FINAL_ROWS), some(test, _FINAL_ROWS)
     return QuickPlan(sample, sizes, *final, not np.isin(test, pool).any(), " ".join(sentences))
 
@@ -104,7 +114,7 @@ def quick_methods(dataset: Dataset) -> Methods:
 
 
 def accuracy_table(chosen: pd.DataFrame, methods: Methods) -> pd.DataFrame:
-    """Mean test accuracy in percent, a column a size, with the best at the largest size first."""
+    """Mean test accuracy in percent, one column per size; the best at the largest size is first."""
     means = 100 * chosen.pivot_table("test_accuracy", "method", "per_class").reindex(list(methods))
     return means.round(6).sort_values(means.columns[-1], ascending=False, kind="stable")
 
