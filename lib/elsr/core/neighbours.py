@@ -1,5 +1,7 @@
 """Unit lengths and the nearest-neighbour rule. Samples are rows here."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy import ndarray
 
@@ -16,11 +18,35 @@ def unit_rows(X: ndarray) -> ndarray:
     return X
 
 
-def nearest(queries: ndarray, references: ndarray) -> ndarray:
-    """The index of each query's nearest reference, a block of queries at a time."""
-    # ‖q − r‖² is least where q·r − ½‖r‖² is greatest; an extra column makes that one product.
+def _closeness(queries: ndarray, references: ndarray) -> Iterator[ndarray]:
+    """q·r − ½‖r‖², which is greatest where ‖q − r‖ is least, for a block of queries at a time."""
+    # An extra column makes that one product.
     queries = np.column_stack([queries, np.ones(len(queries), references.dtype)])
     references = np.vstack([references.T, -0.5 * row_norms(references) ** 2])
     step = max(16, _DISTANCES_AT_ONCE // references.shape[1])
-    blocks = (queries[start : start + step] for start in range(0, len(queries), step))
-    return np.concatenate([(block @ references).argmax(axis=1) for block in blocks])
+    return (queries[start : start + step] @ references for start in range(0, len(queries), step))
+
+
+def nearest(queries: ndarray, references: ndarray) -> ndarray:
+    """The index of each query's nearest reference.
+
+    Examples
+    --------
+    >>> nearest(np.array([[0.1, 0.9]]), np.eye(2)).tolist()
+    [1]
+    """
+    return np.concatenate([block.argmax(axis=1) for block in _closeness(queries, references)])
+
+
+def closeness_by_class(queries: ndarray, references: ndarray, y: ndarray) -> ndarray:
+    """For each query q and each class in y, the greatest q·r − ½‖r‖² among its references r.
+
+    Examples
+    --------
+    >>> closeness_by_class(np.array([[1.0, 0.0]]), np.eye(2), np.array([1, 0])).tolist()
+    [[-0.5, 0.5]]
+    """
+    order = np.argsort(y)
+    starts = np.unique(y[order], return_index=True)[1]
+    blocks = _closeness(queries, references[order])
+    return np.concatenate([np.maximum.reduceat(block, starts, axis=1) for block in blocks])

@@ -53,6 +53,9 @@ def fit_together(
         for unit_norm in {bool(model.unit_norm) for model in models}:
             group = [model for model in models if bool(model.unit_norm) == unit_norm]
             samples = group[0]._scaled(X)
+            for model in group:
+                warned[id(model)] += caught
+            caught.clear()
             neighbours: dict[tuple[Any, ...], Any] = {}
             for model, W in hook.__func__(type(first), group, samples.T, y):
                 model._keep(W)

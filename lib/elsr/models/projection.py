@@ -8,22 +8,29 @@ import numpy as np
 from numpy import ndarray
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 
-from elsr.core.neighbours import nearest, unit_rows
+from elsr.core.neighbours import closeness_by_class, nearest, unit_rows
 from elsr.core.prox import row_norms
 from elsr.core.ridge import Eigenbasis
 from elsr.models import checks, factorisations
+
+# A feature dominates if, on average, it makes up more than this share of a squared length.
+_DOMINANT_SHARE = 0.9
 
 
 class ZeroWeightsWarning(UserWarning):
     """The penalties are so strong that the fitted projection is zero."""
 
 
+class DominantFeatureWarning(UserWarning):
+    """One feature is so large that scaling samples to length 1 all but erases the others."""
+
+
 class ProjectionClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
     """A classifier that maps a sample x to the c scores ``coef_ @ x + intercept_``.
 
     This is the base of every method in the regression family. To add your own, subclass it, store
-    your parameters in ``__init__``, and write `solve`. Input checks, scaling, ``predict`` and
-    ``transform`` are inherited, and the class can then join a study.
+    your parameters in ``__init__``, and write `solve`. Input checks, scaling, ``predict``,
+    ``decision_function`` and ``transform`` are inherited, and the class can then join a study.
 
     Attributes
     ----------
@@ -135,7 +142,15 @@ class ProjectionClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
             yield model, model.solve(X.copy(order="K"), y.copy())
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Learn from X, with one sample per row, and its labels y."""
+        """Learn from X, with one sample per row, and its labels y.
+
+        Warns
+        -----
+        DominantFeatureWarning
+            If ``unit_norm`` is set and one feature makes up most of the samples' lengths.
+        ZeroWeightsWarning
+            If the fitted projection is zero.
+        """
         self._check_all_settings()
         X, y = checks.training_data(self, X, y)
         self.intercept_ = np.zeros(len(self.classes_))
@@ -149,7 +164,29 @@ class ProjectionClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         checks.one_of((True, False), unit_norm=self.unit_norm)
 
     def _scaled(self, X: ndarray) -> ndarray:
-        return unit_rows(X) if self.unit_norm else np.array(X, dtype=float, order="C")
+        if not self.unit_norm:
+            return np.array(X, dtype=float, order="C")
+        samples = unit_rows(X)
+        squares = row_norms(samples.T) ** 2
+        if squares.max() > _DOMINANT_SHARE * squares.sum():
+            warnings.warn(self._about_dominance(squares), DominantFeatureWarning, stacklevel=3)
+        return samples
+
+    def _about_dominance(self, squares: ndarray) -> str:
+        if len(squares) == 1:
+            return (
+                "X has a single feature, and scaling samples to length 1 leaves only its sign. "
+                "Set unit_norm=False and use a method with a bias, or use AutoLSR."
+            )
+        index = int(squares.argmax())
+        names = getattr(self, "feature_names_in_", None)
+        return (
+            f"Feature {index if names is None else repr(names[index])} makes up "
+            f"{squares[index] / squares.sum():.0%} of the samples' squared lengths, so scaling "
+            "them to length 1 all but erases the other features. Standardise the features first, "
+            "with make_pipeline(StandardScaler(), model), or drop this one if it is a timestamp "
+            "or an ID."
+        )
 
     def _keep(self, W: ndarray) -> None:
         shape = len(self.classes_), self.n_features_in_
@@ -191,6 +228,33 @@ class ProjectionClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
             return self.classes_[scores.argmax(axis=1)]
         directions, y = self._neighbours
         return self.classes_[y[nearest(unit_rows(scores), directions)]]
+
+    def decision_function(self, X: Any) -> ndarray:
+        """How strongly each class is favoured. The largest value marks the predicted class.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, d)
+            The samples.
+
+        Returns
+        -------
+        ndarray of shape (n, c), or (n,) for two classes
+            Where the largest score decides, the scores; for two classes, the second less the first.
+            Where the nearest neighbour decides, the cosine between a sample's scores and those of
+            the class's nearest training sample, less the best such cosine of any other class.
+        """
+        scores = self._scores(checks.new_data(self, X))
+        if self._neighbours is None:
+            return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+        (directions, y), queries = self._neighbours, unit_rows(scores)
+        closeness = closeness_by_class(queries, directions, y)
+        runner_up, best = np.sort(closeness, axis=1)[:, -2:].T
+        margins = closeness - best[:, None]
+        # In a tie, the class that `predict` chooses gets the least positive margin.
+        predicted = y[nearest(queries, directions)]
+        margins[np.arange(len(scores)), predicted] = np.maximum(best - runner_up, 1e-300)
+        return margins
 
     def get_feature_names_out(self, input_features: Any = None) -> ndarray:
         """The names of ``transform``'s columns."""
