@@ -8,7 +8,7 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(TESTS))
 
-from benchmarks import auto_rows, logistic_rows, solver_rows, table  # noqa: E402
+from benchmarks import auto_rows, logistic_rows, solver_rows, study_slice, table  # noqa: E402
 from elsr.datasets import DataError  # noqa: E402
 
 PAGE = TESTS.parent / "reports" / "benchmark.md"
@@ -17,6 +17,7 @@ CONTESTS = {
     "admm": solver_rows.admm,
     "certified": solver_rows.certified,
     "grid": solver_rows.grid,
+    "study": study_slice.study_slice,
     "mnist": solver_rows.mnist,
     **{f"auto-{name}": partial(auto_rows.on_images, name) for name in auto_rows.CELLS},
     **{f"auto-{name}": partial(auto_rows.on_table, name) for name in auto_rows.TABLES},

@@ -20,7 +20,10 @@ def unit_rows(X: ndarray) -> ndarray:
 
 def _closeness(queries: ndarray, references: ndarray) -> Iterator[ndarray]:
     """q·r − ½‖r‖², which is greatest where ‖q − r‖ is least, for a block of queries at a time."""
-    # An extra column makes that one product.
+    if np.abs(references - references[0]).max() < 1e-3 * np.abs(references[0]).max():
+        # The references crowd so closely that rounding would decide. Measure from one of them.
+        queries, references = queries - references[0], references - references[0]
+    # An extra column makes the closeness one product.
     queries = np.column_stack([queries, np.ones(len(queries), references.dtype)])
     references = np.vstack([references.T, -0.5 * row_norms(references) ** 2])
     step = max(16, _DISTANCES_AT_ONCE // references.shape[1])
@@ -39,7 +42,9 @@ def nearest(queries: ndarray, references: ndarray) -> ndarray:
 
 
 def closeness_by_class(queries: ndarray, references: ndarray, y: ndarray) -> ndarray:
-    """For each query q and each class in y, the greatest q·r − ½‖r‖² among its references r.
+    """For each query q and each class in y, the greatest −½‖q − r‖² among its references r.
+
+    Each row is given up to a constant, so only differences within a row have a meaning.
 
     Examples
     --------

@@ -90,7 +90,7 @@ def _safe_to_skip(gap: float, tol: float, iterations: int) -> int:
     if gap <= tol:
         return 1
     pace = max(-log(gap) / iterations, 0.25)
-    return max(1, int(log(gap / max(tol, 1e-16)) / (2.5 * pace)))
+    return int(np.clip(log(gap / max(tol, 1e-16)) / (2.5 * pace), 1, iterations))
 
 
 def _checked(state: Splitting, peak: float) -> Answer:

@@ -217,7 +217,8 @@ class LRSReLSR(ProjectionClassifier):
             return certified_batch.Setting(*penalties, float(self.tol), self._limit(), bias)
         schedule = float(self.mu), float(self.rho), float(self.mu_max), self._limit()
         top_rival = self.targets == "top_rival"
-        setting = admm_batch.Setting(*penalties, self.rank, *schedule, top_rival, bias)
+        rank = None if self.rank is None else int(self.rank)
+        setting = admm_batch.Setting(*penalties, rank, *schedule, top_rival, bias)
         return setting if setting.suits_float32() else None
 
     @classmethod

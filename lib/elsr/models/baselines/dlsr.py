@@ -1,6 +1,6 @@
 """Discriminative least squares regression: ε-dragging."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from numpy import ndarray
 
@@ -67,4 +67,4 @@ class DLSR(LockstepClassifier):
         W, self.intercept_, self.n_iter_ = yield from solver
         return W
 
-    _solve_batch = classmethod(solve_in_lockstep)
+    _solve_batch: ClassVar[Any] = classmethod(solve_in_lockstep)

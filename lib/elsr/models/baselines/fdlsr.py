@@ -1,6 +1,6 @@
 """Fisher discriminative least squares regression."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from numpy import ndarray
 
@@ -90,4 +90,4 @@ class FDLSR(LockstepClassifier):
         self.n_iter_ = self.max_iter
         return (yield from axes.ridge(T, self.beta))
 
-    _solve_batch = classmethod(solve_in_lockstep)
+    _solve_batch: ClassVar[Any] = classmethod(solve_in_lockstep)

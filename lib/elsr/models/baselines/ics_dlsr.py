@@ -1,6 +1,6 @@
 """Inter-class sparsity based discriminative least squares regression (ICS_DLSR)."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy import ndarray
@@ -103,4 +103,4 @@ class ICSDLSR(LockstepClassifier):
         self.n_iter_ = self.max_iter
         return W
 
-    _solve_batch = classmethod(solve_in_lockstep)
+    _solve_batch: ClassVar[Any] = classmethod(solve_in_lockstep)

@@ -1,6 +1,6 @@
 """Retargeted least squares regression."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from numpy import ndarray
 
@@ -69,4 +69,4 @@ class ReLSR(LockstepClassifier):
         W, self.intercept_, self.n_iter_ = yield from solver
         return W
 
-    _solve_batch = classmethod(solve_in_lockstep)
+    _solve_batch: ClassVar[Any] = classmethod(solve_in_lockstep)

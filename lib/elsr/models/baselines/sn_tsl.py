@@ -1,6 +1,6 @@
 """Sparse non-negative transition subspace learning (SN-TSL)."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy import ndarray
@@ -119,4 +119,4 @@ class SNTSL(LockstepClassifier):
             mu = min(1.1 * mu, MU_MAX)
         return (yield from axes.ridge((Q @ precise).astype(dtype), lam))
 
-    _solve_batch = classmethod(solve_in_lockstep)
+    _solve_batch: ClassVar[Any] = classmethod(solve_in_lockstep)
