@@ -1,7 +1,7 @@
 # The first four targets are for everyone. Each sets up .venv if it has to.
 #   make report     run the notebooks and write reports/local/index.html
 #   make test       the unit tests, and strict nbval on every notebook
-#   make lab        JupyterLab on the notebooks
+#   make lab        JupyterLab on your own copies of the notebooks
 #   make bench      the speed table
 #   make lint       ruff and mypy
 #   make notebooks  rebuild each .ipynb from its .py; ONLY=05 picks one

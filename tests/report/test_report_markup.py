@@ -154,10 +154,12 @@ def test_a_verdict_is_in_words_and_links_to_its_evidence(book):
 
 def test_each_source_has_its_own_tally():
     said = {"B1": "holds", "P1": "does not hold", "P2": "does not hold", "P3": "inconclusive"}
+    said |= {"P8 lfw": "holds", "P8 mnist": "does not hold"}
     claims = [asdict(Claim(name, "", "", "", verdict)) for name, verdict in said.items()]
     assert verdicts.tally(claims) == [
         "We tested 1 claim from the blog: 1 holds.",
-        "We tested 3 claims from the paper: 1 is inconclusive and 2 do not hold.",
+        "We tested 4 claims from the paper: 1 differs between data sets, "
+        "1 is inconclusive and 2 do not hold.",
     ]
 
 

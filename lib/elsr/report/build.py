@@ -34,7 +34,8 @@ def build_report(
     jobs = plan(paths.NOTEBOOKS, only, settings)
     names = [job.name + suffix for job in jobs for suffix in (".html", ".ipynb")]
     names += [f"{page}.html" for page in (*pages.NAMES, "search")]
-    folder.check_free(out, [*names, "metrics.json", "searchindex.js", "_static/book.css"])
+    names += ["metrics.json", "searchindex.js", "searchpages.js", "_static/book.css"]
+    folder.check_free(out, names)
     reading = ""
     if dataset := next((job.dataset for job in jobs if job.dataset), None):
         from elsr.tutorial.display import describe_reading

@@ -11,6 +11,8 @@ from elsr.report import formulas
 from elsr.report.results import note_of, read_findings
 
 _TITLE = re.compile(r"^# (.+)$", re.MULTILINE)
+# Python's own display of a loader's warning. The chapter shows the same words, without a file path.
+_GUESS = re.compile(r"^.*: GuessWarning: .*\n(?:  .*\n)?", re.MULTILINE)
 _DIRECTIVE = re.compile(r"(```|~~~)\s*(?=\{)")
 
 
@@ -106,7 +108,8 @@ def read_chapter(name: str, executed: NotebookNode) -> Chapter:
             cell.source = as_myst(cell.source)
         elif cell.cell_type == "code":
             _fold(cell)
-            cell.outputs = [_output(output, chapter) for output in cell.outputs]
+            outputs = [_output(output, chapter) for output in cell.outputs]
+            cell.outputs = [output for output in outputs if output.get("text") != ""]
     download = (
         f'<p class="download-notebook"><a href="{name}.ipynb" download>'
         "Download this chapter as a notebook</a></p>"
@@ -128,13 +131,15 @@ def _fold(cell: NotebookNode) -> None:
         what = "the imports"
     else:
         return
-    cell.metadata.tags = [*tags, "hide-input"]
+    cell.metadata.tags = sorted({*tags, "hide-input"})
     cell.metadata.mystnb = {"code_prompt_show": f"Show {what}", "code_prompt_hide": f"Hide {what}"}
 
 
 def _output(output: NotebookNode, chapter: Chapter) -> NotebookNode:
     note, data = note_of(output), output.get("data", {})
-    if "image/png" in data:
+    if output.get("name") == "stderr":
+        output.text = _GUESS.sub("", output.text)
+    elif "image/png" in data:
         shape = output.metadata.get("image/png", {})
         figure = Figure(
             chapter.name,

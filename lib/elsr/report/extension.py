@@ -1,5 +1,6 @@
-"""What the book adds to Sphinx: formulas as SVG, automatic links, and pictures inside the pages."""
+"""What the book adds to Sphinx: formulas as SVG, links, pictures, and search from disk."""
 
+import json
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -10,6 +11,8 @@ from sphinx.writers.html5 import HTML5Translator
 
 from elsr.report import formulas, links
 from elsr.report.chapters import Chapter
+
+_NOT_QUOTED = re.compile(r"<(svg|script|summary)\b.*?</\1>|<img[^>]*>|</?span[^>]*>", re.DOTALL)
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
@@ -27,6 +30,7 @@ def _visit_formula(writer: HTML5Translator, node: nodes.math | nodes.math_block)
 def connect(app: Sphinx, chapters: Sequence[Chapter]) -> None:
     """Have this build link its pages to the chapters, and show their pictures."""
     pictures = {figure.address: figure.png for chapter in chapters for figure in chapter.figures}
+    texts: dict[str, str] = {}
 
     def entries(page: str) -> dict[str, str]:
         listed = app.env.get_domain("std").get_objects()
@@ -45,6 +49,7 @@ def connect(app: Sphinx, chapters: Sequence[Chapter]) -> None:
 
     def add_pictures(_: Sphinx, name: str, template: str, context: dict, page: object) -> None:
         if body := context.get("body"):
+            texts[f"{name}.html"] = f'<div role="main">{_NOT_QUOTED.sub("", body)}</div>'
             context["body"] = re.sub(
                 r'(?<=<img src=")[^"]+',
                 lambda src: (
@@ -53,6 +58,11 @@ def connect(app: Sphinx, chapters: Sequence[Chapter]) -> None:
                 body + formulas.glyphs(body),
             )
 
+    def write_texts(*_: object) -> None:
+        script = f"const PAGES = {json.dumps(texts)};\n"
+        (app.outdir / "searchpages.js").write_text(script, encoding="utf-8")
+
+    app.connect("build-finished", write_texts)
     app.connect("doctree-resolved", add_links)
     app.connect("html-page-context", add_pictures)
 

@@ -83,7 +83,7 @@ class Linker:
             for number in chapter.equations
         }
         self._claims = {
-            name.split()[0]: f"{chapter.name}.html#{verdicts.anchor(name)}"
+            verdicts.code(name): f"{chapter.name}.html#{verdicts.anchor(name)}"
             for name, (chapter, _) in reversed(verdicts.homes(chapters).items())
         }
         self._sources = {_words(name): address for name, address in sources.items()}

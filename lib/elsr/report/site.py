@@ -52,8 +52,6 @@ _SETTINGS: dict[str, Any] = {
     "html_copy_source": False,
     "html_use_index": False,
     "html_domain_indices": False,
-    # A summary is fetched from its page, which a browser forbids on disk.
-    "html_show_search_summary": False,
     "copybutton_selector": "div.highlight-python pre",
 }
 _UNUSED = (".map", ".po", ".mo", ".buildinfo", "objects.inv", "webpack-macros.html")

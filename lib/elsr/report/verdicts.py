@@ -1,6 +1,7 @@
 """The claims in plain words, each linked to the figure that supports its verdict."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from docutils.nodes import make_id
@@ -18,6 +19,7 @@ _WORDS = {
         "depends on how the paper is read",
         "depend on how the paper is read",
     ),
+    "mixed": ("differs between data sets", "differ between data sets"),
     "inconclusive": ("is inconclusive", "are inconclusive"),
     "does not hold": ("does not hold", "do not hold"),
     "not applicable": ("does not apply to this run", "do not apply to this run"),
@@ -28,15 +30,24 @@ def _kind(claim: Row) -> str:
     return next((kind for kind in _WORDS if claim["verdict"].startswith(kind)), claim["verdict"])
 
 
+def code(name: str) -> str:
+    """The claim that a row is about: "P8", even if the row is for one data set."""
+    return re.split(r"\W", name)[0]
+
+
 def anchor(name: str) -> str:
     return make_id(f"claim {name}")
 
 
 def tally(claims: Sequence[Row]) -> list[str]:
     """One sentence per source, which counts its verdicts."""
+    kinds = defaultdict(set)
+    for claim in claims:
+        kinds[code(claim["name"])].add(_kind(claim))
+    overall = {name: found.pop() if len(found) == 1 else "mixed" for name, found in kinds.items()}
     sentences = []
     for letter, source in SOURCES.items():
-        counts = Counter(_kind(claim) for claim in claims if claim["name"].startswith(letter))
+        counts = Counter(kind for name, kind in overall.items() if name.startswith(letter))
         parts = [
             f"{counts[kind]} {_WORDS.get(kind, (kind, kind))[counts[kind] > 1]}"
             for kind in dict.fromkeys([*_WORDS, *counts])
