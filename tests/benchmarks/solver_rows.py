@@ -85,7 +85,7 @@ def grid():
         f"The steps as written: about {estimate:.3g} s",
         estimate / ours.seconds,
         "40×, the same W to 1e-3 of its norm",
-        estimate / ours.seconds >= 40 and difference <= 1e-3,
+        bool(estimate / ours.seconds >= 40 and difference <= 1e-3),
         f"Ours fits all {len(GRID)} cells as a study does: one factorisation, one batch in "
         f"float32, and {distinct} runs, since cells in which E stays zero can share one. The "
         f"rival, whose work is the same in every cell, is timed on {len(TIMED_CELLS)} and scaled "

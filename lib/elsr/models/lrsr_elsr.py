@@ -212,13 +212,12 @@ class LRSReLSR(ProjectionClassifier):
 
     def _batch_setting(self) -> admm_batch.Setting | certified_batch.Setting | None:
         """Its entry in a batch, or None if it is better fitted alone."""
-        penalties, bias = (float(self.lambda1), float(self.lambda3)), bool(self.fit_intercept)
+        lambda1, lambda3, bias = float(self.lambda1), float(self.lambda3), bool(self.fit_intercept)
         if self.solver == "certified":
-            return certified_batch.Setting(*penalties, float(self.tol), self._limit(), bias)
+            return certified_batch.Setting(lambda1, lambda3, float(self.tol), self._limit(), bias)
         schedule = float(self.mu), float(self.rho), float(self.mu_max), self._limit()
         top_rival = self.targets == "top_rival"
-        rank = None if self.rank is None else int(self.rank)
-        setting = admm_batch.Setting(*penalties, rank, *schedule, top_rival, bias)
+        setting = admm_batch.Setting(lambda1, lambda3, self.rank, *schedule, top_rival, bias)
         return setting if setting.suits_float32() else None
 
     @classmethod
