@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from elsr import run_study
+from elsr import LSR, run_study
 from elsr.study import store
 from elsr.study.export import export_tables
 from elsr.study.methods import BUILT_IN
@@ -81,3 +81,15 @@ def test_format_1_resumes_with_its_own_grid_until_redo(tmp_path, monkeypatch, ca
     options = {"per_class": 4, "repeats": 1, "jobs": 1, "progress": False}
     moved = run_study("digits", ["LRSReLSR"], out=folder, redo="LRSReLSR", **options)
     assert list(moved.setting) == ['{"lambda2":10.0}']
+
+
+def test_format_2_opens_whole_and_resumes(tmp_path):
+    folder = shutil.copytree(STORED / "format_2", tmp_path / "study")
+    stored, runs = read_results(folder), read_manifest(folder)["runs"]
+    assert list(stored.status) == ["failed", "ok"] and export_tables(folder) == 3
+    assert (stored["rank"][1], stored.scatter[1]) == (10, 1.08715)
+    options = {"per_class": 4, "repeats": 2, "jobs": 1, "progress": False}
+    methods = {"Ridge": (LSR(), {"beta": [-1.0, 1.0]})}
+    resumed = run_study("digits", methods, out=folder, **options)
+    pd.testing.assert_frame_equal(resumed[:2], stored)
+    assert len(resumed) == 4 and read_manifest(folder)["runs"][:-1] == runs

@@ -1,6 +1,7 @@
 import json
 import math
 import os
+import sys
 import time
 
 import numpy as np
@@ -124,8 +125,11 @@ def test_each_run_is_in_the_manifest_even_if_it_is_cut_short(tmp_path, monkeypat
 
 
 def test_every_experiment_runs_and_exports_its_tables(tmp_path, monkeypatch):
-    # Two values stand for the paper's eight, and two methods for the longer lists.
-    monkeypatch.setattr("elsr.study.experiments.PAPERS_VALUES", (0.1, 1.0))
+    # Two values stand for the paper's eight, one level for three, and two methods for all.
+    for name, module in list(sys.modules.items()):
+        if name.startswith("elsr.study.") and hasattr(module, "PAPERS_VALUES"):
+            monkeypatch.setattr(module, "PAPERS_VALUES", (0.1, 1.0))
+    monkeypatch.setattr("elsr.study.corruption.LEVELS", (0.2,))
     study(tmp_path, ["LRSReLSR", "LSR"], experiments=EXPERIMENTS, repeats=1)
     usual = [m for m in methods_of("corruption") if m.name == "LRSReLSR-no_E"]
     monkeypatch.setattr("elsr.study.plan.methods_of", lambda _: usual)
