@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from types import SimpleNamespace
 
 import pandas as pd
 import psutil
@@ -190,3 +191,17 @@ def test_a_cluster_that_loses_its_worker_finishes_the_study(tmp_path):
         results = study(methods=methods, scheduler=cluster.scheduler_address)
     pd.testing.assert_frame_equal(without_times(results), without_times(study()))
     assert has_ended(int((tmp_path / "lost").read_text()))
+
+
+def test_a_fit_that_dask_gives_up_on_alone_is_one_failed_row(monkeypatch):
+    from distributed import KilledWorker
+
+    def attempt(supervisor, parcel):
+        if 0 in parcel.keys:
+            raise KilledWorker("task", SimpleNamespace(address="here"), 3)
+        return [key | {"status": "ok"} for key in parcel.keys.values()]
+
+    monkeypatch.setattr(pools.Supervisor, "_attempt", attempt)
+    with cluster_of(1, processes=False) as cluster:
+        results = study(scheduler=cluster.scheduler_address)
+    assert list(results.status) == ["failed", "ok"] * 2 and "Dask worker" in results.message[0]

@@ -79,7 +79,7 @@ def released_methods() -> dict[tuple[str, str], Method]:
     with_e = {"lambda1": [3e-4, 3e-3, 0.01, 0.03], "lambda2": [0.03, 0.1, 0.3], "lambda3": 0.01}
     finely = [1e-4, 2e-4, 5e-4, 1e-3, 3e-3, 7e-3, 0.02, 0.04, 0.08, 0.2, 0.4, 1.0]
     without_e = {"lambda1": finely, "lambda2": inf, "lambda3": 0.01}
-    experiments = {
+    experiments: dict[str, dict[str, tuple[Any, Any]]] = {
         "benchmark": benchmark,
         "curves": readings([ones | {name: _DECADES} for name in _LAMBDAS]),
         "pairs": readings(ones | dict.fromkeys(_LAMBDAS, _DECADES)),

@@ -18,10 +18,9 @@ import joblib
 from elsr.study import guard
 from elsr.study.fitting import Job
 from elsr.study.settings import as_json
-from elsr.study.worker import CannotSend, Crash, Row, TimeLimit, Worker
+from elsr.study.worker import CannotSend, Crash, Row, Samples, TimeLimit, Worker
 
-# By data set's name: X, y, is_test and image_shape, in the order in which `run_job` takes them.
-Arrays = dict[str, tuple[Any, ...]]
+Arrays = dict[str, Samples]  # by the data set's name
 
 
 class _Pickler(cloudpickle.Pickler):

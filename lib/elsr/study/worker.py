@@ -23,6 +23,8 @@ from elsr.study.fitting import run_job
 from elsr.study.guard import end_worker
 
 Row = dict[str, Any]
+# X, y, is_test and image_shape, in the order in which `run_job` takes them.
+Samples = tuple[Any, Any, Any, Any]
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; from elsr.study.worker import serve; serve()"
 _THREADED = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")
@@ -47,7 +49,7 @@ def _send(pipe: IO[bytes], message: Any) -> None:
 
 
 @lru_cache(maxsize=1)
-def _arrays(path: str) -> tuple[Any, ...]:
+def _arrays(path: str) -> Samples:
     """Mapped from the file, so that all workers share one copy in memory."""
     return joblib.load(path, mmap_mode="r")
 
