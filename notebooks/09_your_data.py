@@ -128,7 +128,8 @@ with figure("your-samples", caption, alt):
 # A comparison is fair only if every method gets the same samples, and if no test sample helps to
 # choose a hyperparameter. So we proceed as follows.
 #
-# 1. Set some samples aside for section 3. The comparison does not use them.
+# 1. Set some samples aside for section 3. The comparison does not use them, unless a class is too
+#    small to spare any.
 # 2. Split the others at random into training samples, equally many per class, and test samples.
 # 3. Hold out a quarter of the training samples as a validation set. Train each method on the
 #    remainder, once for each setting in its grid of hyperparameters (the grids of chapter 7), and
@@ -169,8 +170,8 @@ show_table(table.rename_axis(index=None, columns=None), folded=f"Mean {compariso
 #
 # The best of seven scores tends to be too high, because good luck helped to make it the best. The
 # winner therefore takes a final test, on the samples that were set aside. It keeps the setting
-# that validation chose most often, and is trained again on a larger set of up to about 1,000
-# samples.
+# that validation chose most often, and is trained again on the other samples, or on about
+# 1,000 of them if there are more.
 #
 # This time the interval covers the luck of which samples are in the test (Wilson, 1927). It takes
 # about four times as many test samples to halve its width. It assumes that future samples will
@@ -321,16 +322,18 @@ with figure(
 #
 # ### The kernel trick
 #
-# A **kernel** is a function $\kappa(x, x') = \phi(x)^\top \phi(x')$ that gives such an inner
-# product directly from the two samples. For example, with two features and
-# $\phi(x) = (x_1^2, \sqrt{2}\, x_1 x_2, x_2^2)$, multiplying out shows that
+# A **kernel** is a function $K(x, x') = \phi(x)^\top \phi(x')$ that gives such an inner
+# product directly from the two samples, so that $K_{ij} = K(x_i, x_j)$. For example, let a sample
+# have two features, which we call $u$ and $v$. If
+# $\phi(x) = (u^2, \sqrt{2}\, u v, v^2)$, then multiplying out shows that
 # $\phi(x)^\top \phi(x') = (x^\top x')^2$. Let us try it on $(1, 2)$ and $(3, 1)$, whose inner
 # product is 5.
 
 
 # %%
 def phi(x: list[float]) -> ndarray:
-    return np.array([x[0] ** 2, np.sqrt(2) * x[0] * x[1], x[1] ** 2])
+    u, v = x
+    return np.array([u**2, np.sqrt(2) * u * v, v**2])
 
 
 print(f"through the features: {phi([1, 2]) @ phi([3, 1]):g}")
@@ -345,7 +348,7 @@ print(f"through the kernel:   {np.dot([1, 2], [3, 1]) ** 2:g}")
 #
 # The most widely used kernel is the **Gaussian kernel**,
 #
-# $$\kappa(x, x') = \exp\left(-\gamma \|x - x'\|^2\right) \qquad (9.4)$$
+# $$K(x, x') = \exp\left(-\gamma \|x - x'\|^2\right) \qquad (9.4)$$
 #
 # Its feature map has infinitely many features (Schölkopf and Smola, 2002), but it is easiest to
 # think of as a measure of similarity. It is 1 for identical samples, and it falls towards 0 as
@@ -422,7 +425,8 @@ slider(
 # %% [markdown]
 # ## 6. Leave-one-out, for the price of one fit
 #
-# The slider shows that training mistakes cannot choose $\gamma$, since they favour the islands.
+# The slider shows that we cannot choose $\gamma$ by counting mistakes on the training points: that
+# would favour the islands.
 # The same is true of $\lambda$. A validation set can choose, but when samples are scarce it is
 # small and noisy, and it takes samples away from training.
 #
@@ -520,7 +524,8 @@ with figure(
 #    first removes the weak candidates.
 # 3. **Try the paper's method.** The best candidate is refined with updates from LRSR-eLSR, which
 #    are kept only if cross-validation shows a gain. If there are far more samples than features,
-#    a linear LRSR-eLSR joins the candidates as well.
+#    a linear LRSR-eLSR joins the candidates as well. These models pick the class with the
+#    *largest score*.
 # 4. **Take a vote.** The top candidate owes its place partly to luck, so the probabilities of the
 #    best few are averaged.
 #
@@ -549,7 +554,7 @@ model.predict(new_samples).tolist()
 
 # %% [markdown]
 # Now that the test is over, train the model on every sample that you have. Do not score it on
-# those samples afterwards: it has seen their labels, so the score would be far too high. The figure
+# those samples afterwards: it has seen their labels, so the score would be far too high. The accuracy
 # to quote is still that of section 3.
 #
 # New images must be prepared exactly as the training images were, or the model will give wrong
@@ -631,8 +636,8 @@ check("9.1", balanced_accuracy)
 #
 # ### Exercise 9.2: the features behind a kernel
 #
-# Show that $\kappa(x, x') = (1 + x^\top x')^2$ is a kernel. For a sample $x$ with two features,
-# write a feature map $\phi$ such that $\phi(x)^\top \phi(x') = \kappa(x, x')$. There is more than
+# Show that $K(x, x') = (1 + x^\top x')^2$ is a kernel. For a sample $x = (u, v)$ with two features,
+# write a feature map $\phi$ such that $\phi(x)^\top \phi(x') = K(x, x')$. There is more than
 # one right answer.
 
 
@@ -647,7 +652,7 @@ check("9.2", feature_map)
 # %% [markdown]
 # <details><summary>Hint</summary>
 #
-# Multiply out $(1 + x_1 x'_1 + x_2 x'_2)^2$. Write each of the six terms as a function of $x$ times
+# Multiply out $(1 + u u' + v v')^2$. Write each of the six terms as a function of $x$ times
 # the same function of $x'$.
 #
 # </details>
@@ -659,8 +664,9 @@ check("9.2", feature_map)
 #
 # ```python
 # def feature_map(x):
+#     u, v = x
 #     root = np.sqrt(2)
-#     return np.array([1, root * x[0], root * x[1], x[0] ** 2, root * x[0] * x[1], x[1] ** 2])
+#     return np.array([1, root * u, root * v, u**2, root * u * v, v**2])
 #
 #
 # check("9.2", feature_map)

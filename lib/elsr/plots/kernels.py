@@ -1,9 +1,11 @@
 """Pictures for the primer on kernels."""
 
 from collections.abc import Callable
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy import ndarray
@@ -17,7 +19,7 @@ _REACH = 2.5
 def _draw_classes(axes: Axes, x: ndarray, y: ndarray, t: ndarray) -> None:
     for target, marker, colour in ((1, "o", COLOURS[1]), (0, "s", COLOURS[0])):
         its = t == target
-        style = {"edgecolors": "white", "linewidths": 0.5, "zorder": 3}
+        style: dict[str, Any] = {"edgecolors": "white", "linewidths": 0.5, "zorder": 3}
         axes.scatter(x[its], y[its], 30, colour, marker=marker, label=f"target {target}", **style)
 
 
@@ -74,7 +76,7 @@ def score_maps(
     figure.colorbar(shades, label="score", ticks=[0, 0.5, 1])
     _draw_classes(axes, points[:, 0], points[:, 1], t)
     axes.set(xlabel="first feature", ylabel="second feature")
-    boundaries = []
+    boundaries: list[Artist] = []
 
     def draw(gamma: float) -> Figure:
         scores = score(places, gamma).reshape(len(side), -1)

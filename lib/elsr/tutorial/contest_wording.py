@@ -121,7 +121,7 @@ def weakest_class(final: FinalTest) -> str:
         )
     )
     return (
-        f"{text} The final training set is as uneven as your data, which leads a classifier to "
+        f"{text} The final training set is as uneven as your data, which can lead a classifier to "
         "favour the large classes. A common remedy is to divide each class's probability by its "
         "number of training samples before choosing the largest. Here that takes AutoLSR's "
         f"balanced accuracy from {before:.1%} to {after:.1%}."

@@ -56,7 +56,7 @@ def exercise_2(feature_map: Answer) -> None:
             raise Wrong(weights)
     mistakes = {
         "The constant feature, 1, is missing.": (1 + K) ** 2 - 1,
-        "The feature that multiplies $x_1$ by $x_2$ is missing.": 1 + 2 * K + squares,
+        "The feature that multiplies $u$ by $v$ is missing.": 1 + 2 * K + squares,
         r"That is the map for $(x^\top x')^2$. The 1 brings a constant and two linear terms.": K**2,
     }
     advice = "Those are inner products of your features. Multiply out the square term by term."
