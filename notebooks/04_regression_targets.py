@@ -42,8 +42,6 @@ per_class = 40  # training samples per class
 repeats = 3  # random splits to average over
 
 # %% tags=["hide-input"]
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
 
@@ -86,9 +84,9 @@ np.set_printoptions(precision=3, suppress=True)
 one_hot(np.array([0, 2, 1, 0]))
 
 # %% [markdown]
-# Notice that **each sample is now a column**. From here on our formulas follow the paper in this.
-# (The library's classifiers still take one sample per row, as all of scikit-learn does.) With $n$
-# samples, $d$ features and $c$ classes, the matrices are these:
+# Notice that **each sample is now a column**. This is the paper's convention, and our formulas
+# follow it from here on. (The library's classifiers still take one sample per row, as all of
+# scikit-learn does.) With $n$ samples, $d$ features and $c$ classes, the matrices are these:
 #
 # | Matrix | Shape | What it holds |
 # |---|---|---|
@@ -125,7 +123,7 @@ one_hot(np.array([0, 2, 1, 0]))
 
 
 # %%
-def least_squares(X: np.ndarray, targets: np.ndarray) -> np.ndarray:
+def least_squares(X, targets):
     """Equation (4.2) with λ = 0. Solving the equations is more accurate than inverting."""
     return np.linalg.solve(X @ X.T, X @ targets.T).T
 
@@ -169,10 +167,10 @@ example_y = np.array([0, 0, 0])
 
 
 # %% tags=["hide-input"]
-def show_losses(targets: np.ndarray) -> None:
+def show_losses(targets):
     table = {
-        "Scores": map(str, example_S.T),
-        "Target": map(str, targets.T + 0),
+        "Scores": ["({:g}, {:g}, {:g})".format(*column) for column in example_S.T],
+        "Target": ["({:g}, {:g}, {:g})".format(*column) for column in targets.T + 0],
         "Loss": np.sum((example_S - targets) ** 2, axis=0).round(2),
     }
     cases = ["a: clearly right", "b: wrong", "c: right, but all high"]
@@ -187,8 +185,8 @@ show_losses(np.eye(3)[:, example_y])
 #
 # The remedy is to allow a whole *set* of targets, and to measure the loss to the nearest of them.
 # The figure shows the idea with two classes, where a sample's scores are a point in the plane. We
-# call any class other than the true one a **rival**. The next two sections explain the two new
-# methods in it.
+# call any class other than the true one a **rival**. The next two sections explain the methods in
+# the middle and right panels.
 
 # %% tags=["hide-input"]
 with figure(
@@ -206,11 +204,11 @@ with figure(
 # %% [markdown]
 # ### Dragging the targets
 #
-# **Discriminative least squares regression** (DLSR; Xiang et al. 2012) lets each target move in
-# the direction that does no harm. A 1 may become $1 + \epsilon$, and a 0 may become $-\epsilon$,
-# for any $\epsilon \geq 0$. This is called **ε-dragging**.
+# **Discriminative least squares regression** (DLSR; Xiang et al. 2012) lets each target move in the
+# direction that does no harm. A 1 may become $1 + \varepsilon$, and a 0 may become $-\varepsilon$,
+# for any $\varepsilon \geq 0$. This is called **ε-dragging**.
 #
-# Collect all the $\epsilon$ in a matrix $M$. The matrix $2Y - 1$ holds the directions: $+1$ for
+# Collect all the $\varepsilon$ in a matrix $M$. The matrix $2Y - 1$ holds the directions: $+1$ for
 # the true class and $-1$ for its rivals. With $\circ$ for multiplication entry by entry, the
 # dragged targets are
 #
@@ -225,7 +223,7 @@ show_source(drag)
 show_losses(drag(example_S, example_y))
 
 # %% [markdown]
-# Sample a now costs nothing. But we have two unknowns, the weights $W$ and the targets $T$:
+# Sample a now has no loss. But we have two unknowns, the weights $W$ and the targets $T$:
 #
 # $$\min_{W,\ T} \quad \|WX - T\|^2 + \lambda\|W\|^2 \qquad (4.4)$$
 #
@@ -235,7 +233,7 @@ show_losses(drag(example_S, example_y))
 
 
 # %%
-def alternate(X: np.ndarray, y: np.ndarray, move: Callable) -> tuple[np.ndarray, np.ndarray]:
+def alternate(X, y, move):
     T = one_hot(y)
     for _ in range(30):
         W = least_squares(X, T)  # fit the weights to the targets
@@ -294,7 +292,8 @@ with figure(
 #
 # $$\Delta = \max_p \frac{v_1 + \dots + v_p}{p + 1} \qquad (4.7)$$
 #
-# The choice $p = 0$ gives $\Delta = 0$, which is right for a sample that already has its margin.
+# The choice $p = 0$ gives $\Delta = 0$, which is right for a sample that already has its margin. In
+# the library's code, `m` is our $p$ and `lift` is $\Delta$.
 
 # %% tags=["hide-input"]
 show_source(retarget)
@@ -356,7 +355,9 @@ show_reading(dataset)
 # The library's classes `LSR`, `DLSR` and `ReLSR` follow the conventions of the papers in this
 # field. Each sample is scaled to length 1. DLSR and ReLSR have a bias and run for at most 30
 # iterations, while LSR has no bias. A test sample takes the label of the training sample whose
-# scores are most like its own, a rule that chapter 5 explains.
+# scores are most like its own, a rule that chapter 5 explains. (These conventions suit images. A
+# table whose columns have different units should be standardised first, which chapter 9 deals
+# with.)
 #
 # For each method and each penalty $\lambda$ we measure two accuracies. For the **validation
 # accuracy**, we hold out a quarter of the training samples and fit the model to the rest. For the
@@ -473,15 +474,16 @@ with figure(
 # matters. The **singular value decomposition** (SVD) tells us. It writes any matrix as a sum of
 # simple layers, each of rank 1:
 #
-# $$X = \sigma_1 u_1 v_1^\top + \sigma_2 u_2 v_2^\top + \dots = U \Sigma V^\top \qquad (4.8)$$
+# $$X = \sigma_1 U_1 V_1^\top + \sigma_2 U_2 V_2^\top + \dots = U \Sigma V^\top \qquad (4.8)$$
 #
-# - Each $u_i$ is a direction, or pattern. These have length 1 and are perpendicular to each other.
-# - Each $v_i$ says how much of that pattern goes into each column. These too have length 1 and are
-#   perpendicular. The $u_i$ and $v_i$ are the **singular vectors**.
+# - Each vector $U_i$ is a direction, or pattern. These have length 1 and are perpendicular to each
+#   other.
+# - Each vector $V_i$ says how much of that pattern goes into each column. These too have length 1
+#   and are perpendicular. The $U_i$ and $V_i$ are the **singular vectors**.
 # - Each $\sigma_i \geq 0$ is the strength of its layer, and is called a **singular value**. They
 #   are listed from largest to smallest.
 #
-# The short form on the right has the $u_i$ as the columns of $U$, the $v_i$ as the columns of $V$,
+# The short form on the right has the $U_i$ as the columns of $U$, the $V_i$ as the columns of $V$,
 # and the $\sigma_i$ on the diagonal of $\Sigma$. **The rank is the number of singular values that
 # are not zero.** In this matrix, every column is a multiple of (1, 2), so there is only one:
 
@@ -542,13 +544,13 @@ with figure(
 #   about the published method. A name that ends in "-style" is the least certain: for most of
 #   these, our only source is one sentence in the LRSR-eLSR paper.
 #
-# **The starting point**
+# ### The starting point
 #
 # | Method | Idea | Evidence |
 # |---|---|---|
 # | `LSR` | Ridge regression onto fixed 0/1 targets. | standard |
 #
-# **Remedies for fault 1: loosen the targets**
+# ### Remedies for fault 1: loosen the targets
 #
 # | Method | Idea | Evidence |
 # |---|---|---|
@@ -556,7 +558,7 @@ with figure(
 # | `ReLSR` | Learns the targets, subject to a margin of 1. | standard |
 # | `SNTSL` (SN-TSL) | Maps each sample to a sparse, non-negative code first, and then maps the code to the 0/1 targets. | checked |
 #
-# **Remedies for fault 2: resist noise**
+# ### Remedies for fault 2: resist noise
 #
 # | Method | Idea | Evidence |
 # |---|---|---|
@@ -566,7 +568,7 @@ with figure(
 # | `DLSSL`-style | First removes noise by describing the samples with a few patterns, and then applies ridge regression. | rebuilt |
 # | `DLRR`-style | First splits each class's images into a low-rank part and sparse occlusions, and then trains on the low-rank part. | rebuilt |
 #
-# **Remedies for fault 3: use the correlation between samples**
+# ### Remedies for fault 3: use the correlation between samples
 #
 # | Method | Idea | Evidence |
 # |---|---|---|
@@ -578,7 +580,7 @@ with figure(
 # | `CDPL`-style | Projects the samples so that each is a sparse, low-rank mixture of the others. | rebuilt |
 # | `LISStLSR` (LIS_StLSR) | Combines ReLSR's learnt targets, ICS_DLSR's shared zeros, and a low-rank mixture of the samples. It is the paper's equation 6. | rebuilt |
 #
-# **Remedies for all three**
+# ### Remedies for all three
 #
 # | Method | Idea | Evidence |
 # |---|---|---|

@@ -20,13 +20,13 @@
 # - how the model is built up, one term at a time;
 # - the two ideas behind ADMM, proximal operators and Lagrange multipliers;
 # - how to derive each of the six steps, and check it on numbers small enough to read;
-# - what the algorithm costs, and what it does on real data.
+# - how much computation the algorithm needs, and what it does on real data.
 #
 # In the exercises you will write the whole algorithm yourself.
 #
 # > **The paper's equations are rebuilt.** The method is that of Wu et al. (2023). Our copy of the
 # > paper has its prose, but none of its equations, tables or figures, so we worked out every formula
-# > from the prose. A label such as "paper 9" says which of the paper's equations a formula stands
+# > from the prose. A number such as "paper 9" says which of the paper's equations a formula stands
 # > for, and the printed one may differ. Every result here is our own.
 
 # %% tags=["parameters"]
@@ -201,13 +201,13 @@ shrinking = [[2.4, -1.6, 1.1, 0.5, 2], [1.2, -1.4, -0.9, 0.3, 1.3], [-0.3, 0.8, 
 slider(
     "three-proximal-operators",
     threshold_frames(np.array([*shrinking, [0.4, 0.2, -0.1, 0.6, -0.4]])),
-    [0, 0.5, 1, 1.5, 2, 3, 4],
+    [0, 0.5, 1, 1.5, 2, 3],
     label="threshold τ",
     caption="Three proximal operators act on one 4 × 5 matrix. Above: the sizes that each one "
-    "reduces by τ, before (grey) and after (green). Below: the result, with positive entries in "
-    "red, negative ones in blue, and exact zeros in dark grey. The first operator removes "
-    "scattered entries, and the second whole rows. The third makes no entry zero until the end: it "
-    "lowers the rank, until all the rows are multiples of one pattern.",
+    "reduces by τ, before (light grey) and after (green). Below: the result, with positive entries "
+    "in red, negative ones in blue, and exact zeros in dark grey. The first operator removes "
+    "scattered entries, and the second whole rows. The third lowers the rank instead of making "
+    "zeros: at τ = 3, every row is a multiple of one pattern.",
     alt="Bar charts of a matrix's entries, row lengths and singular values, with a threshold line, "
     "above three pictures of the matrix. As the threshold rises, the smallest bars vanish first.",
     start=2,
@@ -278,7 +278,7 @@ with figure(
 
 
 # %%
-def two_variable_admm(update_price: bool = True, mu: float = 1.0) -> np.ndarray:
+def two_variable_admm(update_price=True, mu=1.0):
     q, C, path = 0.0, 0.0, []
     for _ in range(20):
         w = (3 + mu * q - C) / (1 + mu)
@@ -393,7 +393,8 @@ tiny = Problem(X, basis.eigenvalues, y, lambda1=0.5, lambda2=1.0, lambda3=0.7)
 # %% [markdown]
 # In the first iteration $E$ and $C$ are zero, which would hide any mistake in their signs. So we
 # let the library run that one, and do the *second* by hand. The state `s0` holds the six matrices
-# and $\mu$. Step 1 will turn it into `s1`, step 2 into `s2`, and so on.
+# and $\mu$. Step 1 will turn it into `s1`, step 2 into `s2`, and so on. (`_replace` makes a copy of
+# a state with one matrix changed.)
 
 # %%
 s0 = next(admm.rounds(tiny, mu=1.0))
@@ -406,7 +407,7 @@ s0 = next(admm.rounds(tiny, mu=1.0))
 
 
 # %%
-def lagrangian(s: admm.Round) -> float:
+def lagrangian(s):
     return (
         norm(s.W @ X - s.H - s.E) ** 2 / 2
         + tiny.lambda1 / 2 * norm(s.W) ** 2
@@ -441,7 +442,7 @@ print(f"L = {lagrangian(s0):.3f}")
 #
 # The matrix to invert is $d \times d$, and it changes whenever $\mu$ does, so this looks expensive.
 # The library avoids the cost with one piece of preparation. It rotates the feature axes to lie
-# along the singular vectors $u_i$ of $X$. Rotating $X$ and $W$ together changes no score and no
+# along the singular vectors $U_i$ of $X$. Rotating $X$ and $W$ together changes no score and no
 # norm, so the problem is the same. But in the new axes $XX^\top$ is a diagonal matrix, whose
 # entries $\sigma_i^2$ are its **eigenvalues**, and inverting a diagonal matrix is just division.
 # `basis.restore` rotates the answer back at the end.
@@ -703,7 +704,7 @@ with figure(
 slider(
     "admm-iterations",
     plots.iteration_frames(list(islice(admm.rounds(tiny, mu=1.0), 20)), basis.restore),
-    [1, 2, 3, 4, 6, 8, 12, 20],
+    [1, 2, 3, 5, 8, 12, 20],
     label="iteration",
     caption="ADMM on the tiny problem. Red is positive, blue is negative, and dark grey is exactly "
     "zero. W and AB start far apart and meet, so the primal residual fades to white. The targets H "
@@ -751,11 +752,12 @@ show_source(admm.rounds)
 # | | Once | In each iteration |
 # |---|---|---|
 # | The paper | | $O(d^3 + 2r^3)$ |
-# | This library | $O(dn \min(d, n))$ | $O(ckn + r^3)$ |
+# | This library | $O(dn \cdot \min(d, n))$ | $O(ckn + r^3)$ |
 #
-# For 400 digits with $d = 784$ and $c = 10$, $d^3$ is about 480 million, while $ckn$ is at most 1.6
-# million. The iterates are the same either way. Operation counts are not running times, which
-# `make bench` measures.
+# For 400 digits with $d = 784$ and $c = 10$, $d^3$ is about 480 million in every iteration. The
+# rotation's count is about 125 million, once, and after that $ckn$ is at most 1.6 million. The
+# results are the same either way. Operation counts are not running times, which `make bench`
+# measures.
 #
 # ## On real data
 
@@ -780,7 +782,7 @@ show_reading(dataset)
 # axes, runs 30 iterations, and rotates $W$ back.
 #
 # `Trial` keeps the split and the hyperparameters together, and every result below is computed from
-# it. After you change a parameter, run the cells again from the start of this section.
+# it. After you change a parameter, run its cell, and then the cells from the start of this section.
 
 # %%
 split = small_split(dataset, per_class, seed)
@@ -896,31 +898,31 @@ else:
 
 
 # %%
-def nearest_training_samples(model: LRSReLSR, X_train: np.ndarray, X: np.ndarray) -> np.ndarray:
+def nearest_training_samples(model, X_train, X):
     return nearest(unit_rows(model.transform(X)), unit_rows(model.transform(X_train)))
 
 
-ten = np.linspace(0, len(split.y_test) - 1, 10).astype(int)
-neighbours = nearest_training_samples(model, split.X_train, split.X_test[ten])
-print("True labels:       ", *split.y_test[ten])
+some = np.unique(np.linspace(0, len(split.y_test) - 1, 10, dtype=int))
+neighbours = nearest_training_samples(model, split.X_train, split.X_test[some])
+print("True labels:       ", *split.y_test[some])
 print("Neighbours' labels:", *split.y_train[neighbours])
 
 # %% tags=["hide-input"]
 if trial.dataset.image_shape is not None:
     part = trial.split
-    shown = np.linspace(0, len(part.y_test) - 1, 10).astype(int)
+    shown = np.unique(np.linspace(0, len(part.y_test) - 1, 10, dtype=int))
     found = nearest_training_samples(trial.model, part.X_train, part.X_test[shown])
     agreeing = np.sum(part.y_test[shown] == part.y_train[found])
     with figure(
         "nearest-neighbours",
-        caption="Ten test images (top), and the training image whose scores are nearest to each "
-        f"(bottom). The labels agree in {agreeing} of the ten pairs. Neighbours have similar "
-        "scores, and need not look alike.",
-        alt=f"Two rows of ten labelled images. In {agreeing} columns both have the same label.",
+        caption="Some test images (top), and the training image whose scores are nearest to each "
+        f"(bottom). The labels agree in {agreeing} of the {len(shown)} pairs. Neighbours have "
+        "similar scores, and need not look alike.",
+        alt=f"Two rows of labelled images. In {agreeing} columns both have the same label.",
     ):
         pairs = np.vstack([part.X_test[shown], part.X_train[found]])
         names = np.concatenate([part.y_test[shown], part.y_train[found]])
-        show_images(pairs, trial.dataset.image_shape, titles=names)
+        show_images(pairs, trial.dataset.image_shape, titles=names, columns=len(shown))
 
 # %% [markdown]
 # `model.predict` applies this rule. (With two classes, or a $W$ of rank 1, all the scores point in

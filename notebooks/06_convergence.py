@@ -219,7 +219,6 @@ print(f"The optimal value lies between {floor:.4g} and {state.objective:.4g}.")
 
 # %%
 runs = run_solvers(trial)
-runs.capped.history[["objective", "bound"]].head(3).round(2)
 
 # %% tags=["hide-input"]
 history = runs.capped.history
@@ -254,7 +253,7 @@ assert runs.capped.history.bound.max() <= runs.capped.history.objective.min() * 
 
 
 # %%
-def one_variable_admm(rho: float) -> str:
+def one_variable_admm(rho):
     q, C, mu = 0.0, 0.0, 1.0
     for _ in range(30):
         w = (3 + mu * q - C) / (1 + mu)
@@ -409,7 +408,8 @@ finding(
 
 # %% [markdown]
 # The table compares where the four runs end. A duality gap is a guarantee, so the true distance
-# from the optimal value may be much smaller. Compare the last column with the other two.
+# from the optimal value may be much smaller. The last column shows how much all this optimisation
+# changes the accuracy.
 
 # %% tags=["hide-input"]
 named = {
@@ -473,8 +473,8 @@ finding(
 # Ending an optimiser before it converges is called **early stopping**, and on the faces it acts as
 # a form of regularisation. It is not the same as a larger penalty: there, the strongest penalties
 # have the *worst* optimum. A larger penalty pulls $W$ towards zero, while an early stop keeps it
-# near its *starting point*, the ridge solution. So early stopping helps only where that start is
-# good.
+# near its *starting point*, the ridge solution. So we should expect early stopping to help only
+# where that start is good.
 #
 # ### Testing an explanation
 #
@@ -528,8 +528,9 @@ say(
 )
 
 # %% [markdown]
-# So the story accounts for only about half of the loss on the faces. The other half appears under
-# both rules: the optimum's scores are simply worse on new faces, and we have not established why.
+# So the story is only partly right. The nearest-neighbour rule accounts for about half of the fall
+# in accuracy on the faces. The other half appears under both rules: the optimum's scores are simply
+# worse on new faces, and we have not established why.
 #
 # Nor are tight *training* clusters good in themselves. With a weak penalty, ridge regression can
 # map every training sample almost exactly onto its target, and yet scatter new samples widely. That

@@ -56,7 +56,7 @@ def threshold_frames(Z: ndarray) -> Callable[[float], Figure]:
         below.set_xlabel("the resulting matrix")
         parts.append((after, line, above, shade_matrix(below, Z, np.abs(Z).max())))
     grid[0].set(ylabel="size", yticks=range(0, int(top) + 1, 2))
-    grid[0].legend(loc="upper right", ncols=2, handlelength=1.2, columnspacing=1)
+    grid[0].legend(loc="upper right", ncols=3, handlelength=1, handletextpad=0.4, columnspacing=0.7)
 
     def draw(tau: float) -> Figure:
         for (name, (shrink, sizes)), (after, line, axes, image) in zip(

@@ -24,7 +24,7 @@ def show_singular_directions() -> None:
     for u, value, colour, index in zip(U.T, sigma, (BLUE, RED), "₁₂", strict=True):
         tip = u * value * 0.35
         whole.arrow(0, 0, *tip, width=0.04, color=colour, length_includes_head=True, zorder=3)
-        label = f"u{index},  σ{index} = {value:.1f}"
+        label = f"U{index},  σ{index} = {value:.1f}"
         whole.annotate(label, tip, (0, 7), textcoords="offset points", color=colour, ha="right")
     cut.plot([X[0], flat[0]], [X[1], flat[1]], color="0.8", linewidth=1)
     cut.plot(*X, "o", color="0.8", markersize=4)
