@@ -20,8 +20,8 @@ from tqdm import tqdm
 
 from elsr.report.parameters import Job
 
-# Started first, so that no core waits for them at the end.
-_SLOW = ("02_logistic_regression", "03_optimizers")
+# Started first, so that no core waits for it at the end.
+_SLOWEST = "02_logistic_regression"
 _ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
@@ -77,7 +77,8 @@ def run_all(jobs: Sequence[Job], spare_work: Callable[[], None]) -> dict[str, No
             "on_cell_execute": before_cell,
             "on_cell_start": lambda **_: bar.update(),
         }
-        queue = sorted(jobs, key=lambda job: job.name not in _SLOW)
+        # The later chapters run studies, and the first is short.
+        queue = sorted(reversed(jobs), key=lambda job: job.name != _SLOWEST)
         futures = {job.name: pool.submit(_run, job, options, log) for job in queue}
         pool.submit(spare_work)
         try:

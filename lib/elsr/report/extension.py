@@ -49,7 +49,9 @@ def connect(app: Sphinx, chapters: Sequence[Chapter]) -> None:
 
     def add_pictures(_: Sphinx, name: str, template: str, context: dict, page: object) -> None:
         if body := context.get("body"):
-            texts[f"{name}.html"] = f'<div role="main">{_NOT_QUOTED.sub("", body)}</div>'
+            # A result that is a glossary term quotes its definition too.
+            text = re.sub(r"</dt>\s*<dd>", ": ", _NOT_QUOTED.sub("", body))
+            texts[f"{name}.html"] = f'<div role="main">{text}</div>'
             context["body"] = re.sub(
                 r'(?<=<img src=")[^"]+',
                 lambda src: (
