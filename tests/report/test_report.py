@@ -138,7 +138,7 @@ def test_metrics_are_strict_json(built):
 def test_index_leads_with_the_users_result_then_warnings_and_the_reading(built):
     index = page(built / "index.html").article
     result, warning, reading = (paragraph.text for paragraph in index.select("p")[:3])
-    assert result.startswith(f"On your data. Read {ODD_NAME}.csv.")
+    assert result.startswith(f"Your result. Read {ODD_NAME}.csv.")
     assert warning.startswith("Warning.") and "'Bee' and 'bee'" in warning
     assert "Read 15 samples" in reading and "é, v" in reading and "rare" in reading
     assert "The weight is 0.001." in index.select_one("#what-we-found").text
