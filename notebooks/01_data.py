@@ -74,7 +74,7 @@ seven.ravel()
 # %% tags=["hide-input"]
 with figure(
     "image-as-row",
-    caption="Flattening an image. Its four rows are laid end to end, to make one row of 16 numbers.",
+    caption="Flattening an image. Its four rows are laid end to end, as one row of 16 numbers.",
     alt="A four by four grid of grey squares that form a seven, each marked with its brightness. "
     "Below it, the same sixteen squares lie in a single row.",
 ):
@@ -98,9 +98,10 @@ with figure(
 # ## A real data set
 #
 # `load_dataset` takes the name of a data set, or the path of your own, and returns $X$ and $y$. The
-# default is `ex3`, the handwritten digits from exercise 3 of Andrew Ng's Machine Learning course.
+# default is `ex3`, the handwritten digits from exercise 3 of Andrew Ng's Machine Learning course. The
+# other arguments are options for reading your own files.
 
-# %% tags=["hide-input"]
+# %%
 dataset = load_dataset(
     data,
     features=features,
@@ -324,7 +325,8 @@ print(f"pixels run from {small.min():.2f} to {small.max():.2f}")
 with figure(
     "resizing",
     caption="Shrinking one digit with equation (1.1). In the matrix $L$, red weights are positive "
-    "and blue ones negative. They lie near the diagonal, because only nearby pixels are averaged.",
+    "and the faint blue ones are negative. They lie near the diagonal, because only nearby pixels "
+    "are averaged.",
     alt="Four panels: the matrix L, which is zero except for a narrow diagonal band; a 28 by 28 "
     "three; the same three squeezed to 20 rows; and the final 20 by 20 three.",
 ):
@@ -361,7 +363,9 @@ with figure(
 
 
 # %% tags=["exercise"]
-def stand_upright(row, height, width): ...  # your code here
+def stand_upright(row, height, width):
+    # Your code here.
+    ...
 
 
 check("1.1", stand_upright)
@@ -395,7 +399,9 @@ check("1.1", stand_upright)
 
 
 # %% tags=["exercise"]
-def cut_up(montage, side): ...  # your code here
+def cut_up(montage, side):
+    # Your code here.
+    ...
 
 
 check("1.2", cut_up)
@@ -429,7 +435,9 @@ check("1.2", cut_up)
 
 
 # %% tags=["exercise"]
-def predict(scores, classes): ...  # your code here
+def predict(scores, classes):
+    # Your code here.
+    ...
 
 
 check("1.3", predict)
@@ -461,7 +469,9 @@ check("1.3", predict)
 
 
 # %% tags=["exercise"]
-def enlarge(weights, L): ...  # your code here
+def enlarge(weights, L):
+    # Your code here.
+    ...
 
 
 check("1.4", enlarge)

@@ -44,7 +44,8 @@ min_per_class = None  # leave out classes that have fewer samples than this
 max_gb = 4.0  # refuse data that need more memory than this
 
 # %%
-from timeit import repeat
+from time import process_time
+from timeit import timeit
 
 import numpy as np
 import pandas as pd
@@ -111,7 +112,8 @@ students @ guess
 # $$\sigma(z) = \frac{1}{1 + e^{-z}} \qquad (2.2)$$
 #
 # We read $\sigma(z)$ as the probability that the answer is "yes". A linear score followed by a sigmoid
-# is called **logistic regression**. Despite its name, it is a method of classification.
+# is called **logistic regression**. Despite its name, it is a method of classification. Hastie et al. (2009)
+# treat it in depth.
 
 # %%
 show_source(sigmoid)
@@ -167,8 +169,8 @@ with figure(
     "sigmoid-and-loss",
     caption="Left: a score of 0 means a probability of one half. Right: a confident right answer "
     "costs almost nothing, while the loss of a wrong answer keeps growing with its confidence.",
-    alt="Left, the sigmoid rises from 0 to 1 as the score goes from minus 6 to 6. Right, two mirror "
-    "image loss curves: each is near zero on its correct side, and rises in a line on the other.",
+    alt="Left, the sigmoid rises from 0 to 1 as the score goes from minus 6 to 6. Right, two "
+    "loss curves: each is near zero on its correct side, and rises in a line on the other.",
 ):
     plots.show_sigmoid_and_loss()
 
@@ -198,10 +200,9 @@ def cost_by_loop(theta, X, t, lam):
     return total / len(X)
 
 
-toy = (students, passed, 0.1)  # X, t and λ
-print(
-    f"at zero: {cost_by_loop(np.zeros(2), *toy):.3f}   our guess: {cost_by_loop(guess, *toy):.3f}"
-)
+toy = (students, passed, 0.1)  # X, t and λ; *toy passes all three to a function
+print(f"flat line: {cost_by_loop(np.zeros(2), *toy):.3f}")
+print(f"our guess: {cost_by_loop(guess, *toy):.3f}")
 
 # %% [markdown]
 # ### Exercise 2.1: the cost without a loop
@@ -212,7 +213,9 @@ print(
 
 
 # %% tags=["exercise"]
-def my_cost(theta, X, t, lam): ...  # your code here
+def my_cost(theta, X, t, lam):
+    # Your code here.
+    ...
 
 
 check("2.1", my_cost)
@@ -266,8 +269,8 @@ print("log_loss:      ", log_loss(z, t=0).round(1).tolist())
 #
 # $$\frac{\partial J}{\partial \theta_j} = \frac{1}{n} \sum_{i=1}^n (\sigma(z_i) - t_i) \, x_{ij} + \frac{\lambda}{n} \theta_j \qquad (2.6)$$
 #
-# where the last term is left out for the bias, $j = 0$. In words: a weight should change if its feature
-# is large in the samples that the model gets wrong.
+# where the last term is left out for the bias, $j = 0$. In words: a weight needs changing most
+# when its feature is large in the samples that the model gets wrong.
 
 
 # %%
@@ -302,7 +305,9 @@ gradient_by_loops(np.zeros(2), *toy).round(3)
 
 
 # %% tags=["exercise"]
-def my_gradient(theta, X, t, lam): ...  # your code here
+def my_gradient(theta, X, t, lam):
+    # Your code here.
+    ...
 
 
 check("2.2", my_gradient)
@@ -339,8 +344,8 @@ gradient(np.zeros(2), *toy).round(3)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 sample = (np.zeros(400), np.random.default_rng(0).normal(size=(100, 400)), np.ones(100), 0.1)
-loops = min(repeat(lambda: gradient_by_loops(*sample), number=1, repeat=3))
-matrices = min(repeat(lambda: gradient(*sample), number=1, repeat=30))
+loops = timeit(lambda: gradient_by_loops(*sample), timer=process_time, number=3) / 3
+matrices = timeit(lambda: gradient(*sample), timer=process_time, number=5000) / 5000
 say(
     f"Was it worth the trouble? On 100 samples of 400 features, the loops take {1000 * loops:.0f} "
     f"ms and the matrix products {1000 * matrices:.3f} ms, which is {loops / matrices:,.0f} times "
@@ -360,8 +365,8 @@ say(
 
 # %%
 point, h = np.array([-1.0, 0.5]), 1e-5
-measured = [(cost(point + h * e, *toy) - cost(point - h * e, *toy)) / (2 * h) for e in np.eye(2)]
-print("finite differences:", np.round(measured, 6))
+changes = [cost(point + h * e, *toy) - cost(point - h * e, *toy) for e in np.eye(2)]
+print("finite differences:", np.round(np.array(changes) / (2 * h), 6))
 print("our formula:       ", gradient(point, *toy).round(6))
 
 # %% [markdown]
@@ -376,7 +381,7 @@ print("our formula:       ", gradient(point, *toy).round(6))
 # **hyperparameter**: a setting that we choose, as opposed to the weights, which are learnt.
 #
 # Could we get stuck in a dip that is not the lowest point? Not here. This cost is **convex**, which means
-# that it is shaped like a single bowl (Hastie et al., 2009, section 4.4, has more on this model).
+# that it is shaped like a single bowl.
 
 
 # %%
@@ -429,7 +434,7 @@ Y = np.unique(animals)[:, None] == animals  # rows: cat, dog, fox
 Y.astype(int)
 
 # %% [markdown]
-# Now for the real data.
+# Now for the real data, which we load as in chapter 1 and keep in the variable `exercise`.
 
 # %% tags=["hide-input"]
 dataset = load_dataset(
@@ -503,7 +508,9 @@ print("softmax: ", softmax(scores).round(2))
 
 
 # %% tags=["exercise"]
-def my_softmax(scores): ...  # your code here
+def my_softmax(scores):
+    # Your code here.
+    ...
 
 
 check("2.3", my_softmax)
@@ -576,7 +583,7 @@ worst = test.mistakes[:20]
 if len(worst) and test.exercise.image_shape:
     with figure(
         "confident-mistakes",
-        caption="The mistakes of which the model was most sure, titled *true class → prediction*. "
+        caption="The model's most confident mistakes, titled *true class → prediction*. "
         "Would you have made them? With one fixed weight per pixel, a model cannot recognise a "
         "familiar shape that has been shifted or tilted.",
         alt=f"{len(worst)} wrongly labelled images, each under its true and its predicted class.",
@@ -591,9 +598,8 @@ if len(worst) and test.exercise.image_shape:
 # at them as an image. To see what regularisation does to them, we train with seven values of $\lambda$.
 
 # %%
-sweep = {
-    value: train_and_test(exercise, value, seed) for value in (0.001, 0.01, 0.1, 1, 10, 100, 1000)
-}
+strengths = [0.001, 0.01, 0.1, 1, 10, 100, 1000]
+sweep = {value: train_and_test(exercise, value, seed) for value in strengths}
 
 # %% tags=["hide-input"]
 samples = sweep[1].exercise
@@ -611,8 +617,8 @@ with figure(
     plots.show_weights(averages, {value: weights[value] for value in (0.1, 100)}, samples)
 
 # %% [markdown]
-# The weights are not a portrait of the class. They mark where it *differs* from the others. Ink in the
-# very middle of an image, for example, is good evidence against a zero.
+# The weights are not a portrait of the class. They mark where it *differs* from the others. With digits,
+# for example, ink in the very middle of the image is good evidence against a zero.
 #
 # With a weak penalty, the model is free to use any pixel that happens to help with a few training
 # samples, and its weights tend to look like noise. Learning such accidents is called **overfitting**. It
@@ -623,16 +629,15 @@ with figure(
 # %% tags=["hide-input"]
 marks = {value: (fit.training_accuracy, fit.accuracy) for value, fit in sweep.items()}
 accuracies = pd.DataFrame.from_dict(marks, orient="index", columns=["training", "held out"])
+weights = {value: fit.model.coef_ for value, fit in sweep.items()}
 best = max(sweep.values(), key=lambda fit: fit.accuracy)
 slider(
     "penalty-strength",
-    plots.penalty_frames(
-        {k: fit.model.coef_ for k, fit in sweep.items()}, accuracies, best.exercise
-    ),
+    plots.penalty_frames(weights, accuracies, best.exercise),
     list(sweep),
     label="penalty strength λ",
     start=list(sweep).index(best.lam),
-    caption="The weights and the accuracy as λ changes. The colours are rescaled for each picture, "
+    caption="The weights and the accuracy as λ changes. Colours are rescaled for each picture, "
     "so read the title to see the weights shrink. The grey band marks the current λ.",
     alt="The weights of each class, and curves of training and held-out accuracy against lambda. "
     f"The held-out curve is highest at lambda {best.lam:g}, where it reaches {best.accuracy:.1%}.",
@@ -680,9 +685,7 @@ if descent.is_the_blogs:
     table = descent.beside_the_blog()
     show_table(table)
     matches = (table["with both slips"] == table["the blog"]).sum()
-    comparison = (
-        f"Of the blog's {len(table)} printed costs, {matches} match ours to eight decimals."
-    )
+    comparison = f"We match {matches} of the blog's {len(table)} printed costs to eight decimals."
 finding(
     f"After {descent.steps:,} iterations of gradient descent on {as_text(descent.exercise.name)}, "
     f"logistic regression labels {descent.accuracy:.2%} of its training samples correctly"
@@ -717,4 +720,4 @@ if descent.is_the_blogs:
 # - Only held-out samples show how good a model is. Too little regularisation leads to overfitting, and
 #   too much to underfitting.
 #
-# Gradient descent needed thousands of iterations. Chapter 3 explains why, and does the job in about ten.
+# Gradient descent needed thousands of iterations. Chapter 3 explains why, and shows much faster ways to the optimum.

@@ -12,7 +12,7 @@
 # **Why is gradient descent so slow, and what do faster methods know that it does not?**
 #
 # In chapter 2 we lowered the cost $J$ in thousands of small steps. Better optimisers reach the bottom of
-# the same bowl in hundreds of iterations, or even in ten. Their secret is that they take account of how
+# the same bowl in a few hundred iterations, or far fewer. Their secret is that they take account of how
 # the bowl *curves*.
 #
 # You will learn:
@@ -58,7 +58,7 @@ from elsr.models import checks
 from elsr.plots import optimizers as plots
 from elsr.plots.logistic import show_descent
 from elsr.plots.style import use_style
-from elsr.study.claims import NOT_APPLICABLE
+from elsr.study.claims import INCONCLUSIVE, NOT_APPLICABLE
 from elsr.tutorial import blog
 from elsr.tutorial.display import (
     as_text,
@@ -121,8 +121,8 @@ np.linalg.eigvalsh(hessian(start, *toy)).round(3)
 # (along the valley) and in the most curved direction (across it). The largest divided by the smallest is
 # called the **condition number**, and here it is nearly 90. A perfectly round bowl would have 1.
 #
-# Gradient descent is stable only if $\alpha$ is below 2 divided by the *largest* curvature, while its
-# progress depends on $\alpha$ times the *smallest*. So the number of iterations that it needs grows in
+# To avoid bouncing from wall to wall, gradient descent needs $\alpha$ to be below 2 divided by the
+# *largest* curvature. But its progress depends on $\alpha$ times the *smallest*. So the number of iterations that it needs grows in
 # proportion to the condition number.
 #
 # ### Exercise 3.1: make the valley rounder
@@ -134,7 +134,9 @@ np.linalg.eigvalsh(hessian(start, *toy)).round(3)
 
 
 # %% tags=["exercise"]
-def centre(X): ...  # your code here
+def centre(X):
+    # Your code here.
+    ...
 
 
 check("3.1", centre)
@@ -188,7 +190,8 @@ by_newton = [start]
 for iteration in range(1, 5):
     theta = by_newton[-1] + newton_direction(by_newton[-1], *toy)
     by_newton.append(theta)
-    print(f"iteration {iteration}: largest slope {np.abs(gradient(theta, *toy)).max():.0e}")
+    largest = np.abs(gradient(theta, *toy)).max()
+    print(f"iteration {iteration}: largest slope {largest:.6f}")
 
 # %% [markdown]
 # At the optimum every slope is zero, so the largest slope measures how far we still have to go. Close to
@@ -226,7 +229,9 @@ with figure(
 
 
 # %% tags=["exercise"]
-def step_length(J, theta, direction): ...  # your code here
+def step_length(J, theta, direction):
+    # Your code here.
+    ...
 
 
 check("3.2", step_length)
@@ -293,7 +298,9 @@ with figure(
 
 
 # %% tags=["exercise"]
-def hessian_times(slope, theta, v): ...  # your code here
+def hessian_times(slope, theta, v):
+    # Your code here.
+    ...
 
 
 check("3.3", hessian_times)
@@ -335,9 +342,9 @@ print(f"success: {result.success}   θ: {result.x.round(2)}   cost: {result.fun:
 
 # %%
 def attempt(**changes):
-    call = {"fun": cost, "x0": start, "args": toy, "method": "CG", "jac": gradient} | changes
+    call = {"fun": cost, "x0": start, "args": toy, "method": "CG", "jac": gradient}
     try:
-        print("θ =", minimize(**call).x.round(2))
+        print("θ =", minimize(**(call | changes)).x.round(2))
     except (TypeError, ValueError, AttributeError) as error:
         print(f"{type(error).__name__}: {error}")
 
@@ -425,7 +432,9 @@ minimize(cost_and_gradient, start, args=toy, method="TNC", jac=True).x.round(2)
 
 
 # %% tags=["exercise"]
-def fit(X, t, lam): ...  # your code here
+def fit(X, t, lam):
+    # Your code here.
+    ...
 
 
 check("3.4", fit)
@@ -452,7 +461,7 @@ check("3.4", fit)
 #
 # ## A fair race
 #
-# Which method is best on real data?
+# Which method is best on real data? We load the same samples as in chapter 2.
 
 # %% tags=["hide-input"]
 dataset = load_dataset(
@@ -479,7 +488,8 @@ say(exercise.summary)
 #
 # Besides gradient descent and SciPy's four methods, we enter this library's version of Newton's method.
 # Like TNC, it works with products of the Hessian and a vector. Each product takes about as long as a
-# gradient, so we count it as an evaluation. (Its first move sets the bias from the size of the class.)
+# gradient, so we count it as an evaluation. (It has one small head
+# start: it sets its first bias from the size of the class.)
 
 # %%
 same_rule = run_race(exercise, race_class, lam, learning_rate, max_iter, tol=1e-6)
@@ -556,7 +566,7 @@ finding(
     f"training samples correctly when trained by SciPy's TNC optimiser, and {newton.accuracy:.2%} "
     "when trained by Newton's method. Their costs "
     + (
-        "agree to within 0.0001 for every class."
+        "agree to within 0.0001 for each class."
         if apart < 1e-4
         else f"differ by up to {apart:.1g}."
     )
@@ -588,15 +598,15 @@ say(
 #
 # The blog makes three claims that we can test. B1 is about the accuracy of 10,000 iterations of gradient
 # descent, which chapter 2 runs and judges. B2 says that TNC is more accurate and many times faster, and B3
-# ranks SciPy's four methods. Seconds depend on the computer, so we judge speed by evaluations, and require
-# a clear margin. With other data or settings than the blog's, a claim is marked "not applicable".
+# puts SciPy's four methods in order. Seconds depend on the computer, so we judge speed by evaluations, and require
+# a clear lead. With other data or settings than the blog's, a claim is marked "not applicable".
 
 # %% tags=["hide-input"]
 if repeat_descent:
     descent = record_descent(exercise, lam, learning_rate, steps)
     with figure(
         "descent-repeated",
-        caption=f"The long run of gradient descent from chapter 2, repeated here: {descent.steps:,} "
+        caption=f"The long descent of chapter 2, repeated here: {descent.steps:,} "
         f"iterations with α = {descent.rate:g} and λ = {descent.lam:g}.",
         alt="Left, the cost of each class against the iteration. Right, the training accuracy, "
         f"which ends at {descent.accuracy:.1%}.",
@@ -617,9 +627,9 @@ b2, b3 = tnc.claim_b2(), own_rules.claim_b3()
 show_claims([b2, b3])
 if b3.verdict != NOT_APPLICABLE:
     finding(
-        "The blog ranks SciPy's optimisers with TNC first, CG next, and BFGS and L-BFGS last. When "
-        f"we count evaluations of the cost for class {own_rules.class_name}, {b3.figure}. The "
-        f"verdict on that ranking is: {b3.verdict}."
+        "The blog puts SciPy's optimisers in order: TNC first, CG next, and BFGS and L-BFGS last. "
+        f"When we count evaluations of the cost for class {own_rules.class_name}, {b3.figure}. "
+        f"The blog's claim {'is ' if b3.verdict == INCONCLUSIVE else ''}{b3.verdict}."
     )
 
 # %% [markdown]

@@ -17,14 +17,15 @@ ROOT = Path(__file__).parents[2]
 
 
 def test_nbval_fails_an_altered_accuracy_and_a_wrong_solution_and_nothing_else(tmp_path):
-    notebook = nbformat.read(paths.NOTEBOOKS / "05_admm_steps.ipynb", 4)
+    notebook = nbformat.read(paths.NOTEBOOKS / "01_data.ipynb", 4)
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     number = next(n for n, cell in enumerate(cells) if read_findings({"cells": [cell]}))
     shown = cells[number].outputs[-1].data
     for kind, text in shown.items():
         shown[kind], count = re.subn(r"\d%", lambda last: f"{9 - int(last[0][0])}%", text, count=1)
         assert count == 1
-    notebook.cells = [*cells, new_markdown_cell("<details>\n```python\nassert 0\n```\n</details>")]
+    solution = new_markdown_cell("<details>\n```python\nassert 0\n```\n</details>")
+    notebook.cells = [*cells[: number + 1], solution]
     nbformat.write(notebook, tmp_path / "altered.ipynb")
 
     # The project's own settings, and no flag that could make nbval stricter than they do.

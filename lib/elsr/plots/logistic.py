@@ -1,7 +1,7 @@
 """The figures of chapter 2."""
 
 from collections.abc import Callable, Mapping
-from typing import Protocol
+from typing import Any, Protocol
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -62,13 +62,13 @@ def show_descent(steps: list[int], costs: ndarray, accuracies: list[float], opti
 
 def show_fitted_curve(x: ndarray, t: ndarray, thetas: Mapping[str, ndarray]) -> None:
     """Samples of one feature, and the probability of "yes" under each of several weights."""
-    _, axes = plt.subplots(figsize=(6, 2.9))
+    figure, axes = plt.subplots(figsize=(6, 3.1))
     grid = np.linspace(x.min() - 1, x.max() + 1, 100)
     for (name, (bias, weight)), style in zip(thetas.items(), ("--", "-"), strict=True):
         axes.plot(grid, sigmoid(bias + weight * grid), style, label=name)
     axes.plot(x, t, "o", color="black", label="students (1 = passed)")
     axes.set(xlabel="hours of study x", ylabel="probability of passing")
-    axes.legend(loc="upper left")
+    figure.legend(loc="outside upper center", ncols=3)
     plt.show()
 
 
@@ -76,7 +76,7 @@ def _accuracy_curves(axes: Axes, accuracies: pd.DataFrame) -> None:
     for name, style in zip(accuracies, ("o-", "s--"), strict=True):
         axes.semilogx(accuracies.index, accuracies[name], style, label=name)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.set_xticks(accuracies.index, [f"{lam:g}" for lam in accuracies.index])
+    axes.set_xticks(accuracies.index, [f"{lam:g}" for lam in accuracies.index], fontsize=8)
     axes.minorticks_off()
     axes.set(xlabel="λ", ylabel="accuracy")
     axes.legend()
@@ -109,12 +109,11 @@ def _panel(axes: Axes, rows: ndarray, data: Samples, signed: bool = True) -> Axe
     return drawn
 
 
-def _name_classes(axes: Axes, data: Samples) -> None:
-    labels, font = legible(data.classes[:_MOST_CLASSES], longest=20)
-    crowded = max(map(len, labels)) * len(labels) > (60 if data.image_shape else 20)
+def _name_classes(axes: Axes, labels: list[str], font: dict[str, Any], room: int) -> None:
+    """Label the columns, at a slant if they would take more than ``room`` letters."""
+    crowded = max(map(len, labels)) * len(labels) > room
     slant = {"rotation": 40, "ha": "right"} if crowded else {}
     axes.set_xticklabels(labels, fontsize=9, **slant, **font)
-    axes.set_xlabel("class")
 
 
 def _name_features(axes: Axes, data: Samples, count: int) -> None:
@@ -138,8 +137,10 @@ def show_weights(averages: ndarray, weights: Mapping[float, ndarray], data: Samp
             axes.set_ylabel(name, rotation=0, ha="right", va="center")
         else:
             axes.set_title(name.replace("\n", " "))
+    labels, font = legible(data.classes[:_MOST_CLASSES], longest=20)
     for axes in grid[-1:] if data.image_shape else grid:
-        _name_classes(axes, data)
+        _name_classes(axes, labels, font, room=60 if data.image_shape else 20)
+        axes.set_xlabel("class")
     if not data.image_shape:
         _name_features(grid[0], data, averages.shape[1])
     plt.show()
@@ -149,21 +150,25 @@ def penalty_frames(
     weights: Mapping[float, ndarray], accuracies: pd.DataFrame, data: Samples
 ) -> Callable[[float], Figure]:
     """For a slider: the weights at one λ, and where that λ lies on the accuracy curves."""
-    if data.image_shape:
-        figure, (top, bottom) = plt.subplots(2, figsize=(7, 3.8), height_ratios=(2, 5))
-    else:
-        figure, (top, bottom) = plt.subplots(1, 2, figsize=(7.5, 4))
-    first = next(iter(weights.values()))
-    drawn = _panel(top, first, data)
-    _name_classes(top, data)
+    labels, font = legible(data.classes[:_MOST_CLASSES], longest=20)
+    # Images are larger in two rows of five.
+    parts = [slice(0, 5), slice(5, 10)] if data.image_shape and len(labels) > 5 else [slice(0, 10)]
+    mosaic = [[f"row {row}", "accuracy"] for row in range(len(parts))]
+    figure, grid = plt.subplot_mosaic(mosaic, figsize=(7.5, 3.1), width_ratios=(8, 5))
+    rows, first = [grid[name] for name, _ in mosaic], next(iter(weights.values()))
+    drawn = [_panel(axes, first[part], data) for axes, part in zip(rows, parts, strict=True)]
+    for axes, part in zip(rows, parts, strict=True):
+        _name_classes(axes, labels[part], font, room=8 * len(labels[part]))
+    rows[-1].set_xlabel("class")
     if not data.image_shape:
-        _name_features(top, data, first.shape[1])
-    _accuracy_curves(bottom, accuracies)
-    marker = bottom.axvline(accuracies.index[0], color="0.85", linewidth=9, zorder=0)
+        _name_features(rows[0], data, first.shape[1])
+    _accuracy_curves(grid["accuracy"], accuracies)
+    marker = grid["accuracy"].axvline(accuracies.index[0], color="0.85", linewidth=9, zorder=0)
 
     def draw(lam: float) -> Figure:
-        drawn.set_data(_picture(weights[lam], data.image_shape, signed=True))
-        top.set_title(f"Weights at λ = {lam:g} (largest size {np.abs(weights[lam]).max():.2g})")
+        for image, part in zip(drawn, parts, strict=True):
+            image.set_data(_picture(weights[lam][part], data.image_shape, signed=True))
+        rows[0].set_title(f"Weights at λ = {lam:g}, up to ±{np.abs(weights[lam]).max():.2g}")
         marker.set_xdata([lam, lam])
         return figure
 

@@ -43,6 +43,10 @@ def plan(folder: Path, only: Sequence[str], settings: Iterable[tuple[str, str]])
         _check_name(name, declared, chosen)
         if typed.setdefault(name, text) != text:
             raise ValueError(f"{name} is set twice, to {typed[name]!r} and to {text!r}.")
+    # The blog's long descent runs once: in chapter 2 or, if that is left out, in chapter 3.
+    repeats = any("repeat_descent" in declared[name] for name in chosen)
+    if repeats and "02_logistic_regression" not in chosen:
+        typed.setdefault("repeat_descent", "true")
     if not typed:
         return [Job(name, notebooks[name], declared[name], {}) for name in chosen]
 

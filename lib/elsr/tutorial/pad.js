@@ -22,7 +22,8 @@
   const clear = add(below, "button", `padding: 0.5em 1em; font: inherit; color: inherit;
     background: none; border: 1px solid gray; border-radius: 4px; cursor: pointer`, "Clear");
   add(below, "span", "flex: 1; text-align: right; font-size: 0.85em", "Centred and scaled:");
-  const preview = add(below, "img", "width: 56px; height: 56px; margin: 0; image-rendering: pixelated");
+  const preview = add(below, "img", `width: 56px; height: 56px; margin: 0; padding: 0;
+    image-rendering: pixelated`);
   preview.alt = "Your drawing as a 28 by 28 image";
 
   const right = add(pad, "div", "flex: 1 1 220px; max-width: 340px");

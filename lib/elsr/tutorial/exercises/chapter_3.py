@@ -53,6 +53,8 @@ def exercise_2(step_length: Callable[..., float]) -> None:
         got = call(step_length, counted, theta, direction)
         if np.ndim(got):
             raise Wrong("Return the step length, which is one number, and not the new weights.")
+        if got < 1e-12:
+            raise Wrong("Your step has shrunk to nothing. Add `direction`: it points downhill.")
         if not J(theta + got * direction) < J(theta):
             raise Wrong(
                 f"A step of length {got:.3g} does not lower the cost. Go along "
