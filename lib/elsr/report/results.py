@@ -38,7 +38,7 @@ def read_metrics(notebook: Notebook | str | os.PathLike[str]) -> dict[str, Any]:
     --------
     >>> from elsr.paths import NOTEBOOKS
     >>> from elsr.report import read_metrics
-    >>> read_metrics(NOTEBOOKS / "01_data.ipynb")["classes"]
+    >>> read_metrics(NOTEBOOKS / "01_data.ipynb")["n_classes"]
     10
     """
     if not isinstance(notebook, Mapping):

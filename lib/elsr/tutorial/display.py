@@ -117,7 +117,7 @@ def figure(name: str, caption: str, alt: str) -> Iterator[None]:
     if not drawn:
         raise ValueError(f"No figure was drawn for {name!r}; open one with plt.subplots().")
     for each in drawn:
-        _picture(name, alt, *pictures.photograph([each], pictures.DENSITY))
+        _picture(name, alt, pictures.photograph([each], pictures.DENSITY)[0])
     _markdown(f"**Figure.** {caption}", caption=caption)
 
 
