@@ -112,7 +112,7 @@ def _panel(axes: Axes, rows: ndarray, data: Samples, signed: bool = True) -> Axe
 def _name_classes(axes: Axes, labels: list[str], font: dict[str, Any], room: int) -> None:
     """Label the columns, at a slant if they would take more than ``room`` letters."""
     crowded = max(map(len, labels)) * len(labels) > room
-    slant = {"rotation": 40, "ha": "right"} if crowded else {}
+    slant: dict[str, Any] = {"rotation": 40, "ha": "right"} if crowded else {}
     axes.set_xticklabels(labels, fontsize=9, **slant, **font)
 
 
@@ -153,7 +153,7 @@ def penalty_frames(
     labels, font = legible(data.classes[:_MOST_CLASSES], longest=20)
     # Images are larger in two rows of five.
     parts = [slice(0, 5), slice(5, 10)] if data.image_shape and len(labels) > 5 else [slice(0, 10)]
-    mosaic = [[f"row {row}", "accuracy"] for row in range(len(parts))]
+    mosaic: list[Any] = [[f"row {row}", "accuracy"] for row in range(len(parts))]
     figure, grid = plt.subplot_mosaic(mosaic, figsize=(7.5, 3.1), width_ratios=(8, 5))
     rows, first = [grid[name] for name, _ in mosaic], next(iter(weights.values()))
     drawn = [_panel(axes, first[part], data) for axes, part in zip(rows, parts, strict=True)]
