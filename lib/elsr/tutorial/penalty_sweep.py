@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from elsr.core.neighbours import unit_rows
 from elsr.datasets import Dataset
 from elsr.datasets.small_split import Split, small_split
 from elsr.datasets.splits import hold_out
 from elsr.models.baselines.dlsr import DLSR
 from elsr.models.baselines.lsr import LSR
 from elsr.models.baselines.relsr import ReLSR
+from elsr.models.batch import fit_together, predict_together
 from elsr.models.factorisations import shared_factorisations
 
 METHODS = {"LSR": LSR, "DLSR": DLSR, "ReLSR": ReLSR}
@@ -41,33 +41,32 @@ class PenaltySweep:
         return chosen.groupby("method")["test"].agg(["mean", "min", "max"]).loc[list(METHODS)]
 
 
-def _rows(part: Split, seed: int) -> list[dict[str, object]]:
-    # Scaled once here, so that the 42 fits and predictions need not each do it.
-    X, y, X_test = unit_rows(part.X_train), part.y_train, unit_rows(part.X_test)
-    kept, held = hold_out(y, 0.25, seed)
-    rows = []
+def _accuracies(part: Split) -> pd.DataFrame:
+    """The accuracy in percent, and the size of the weights, of each method at each penalty."""
+    grids = {name: [method(penalty) for penalty in PENALTIES] for name, method in METHODS.items()}
     with shared_factorisations():
-        for name, method in METHODS.items():
-            for penalty in PENALTIES:
-                model = method(penalty, unit_norm=False)
-                validation = np.mean(model.fit(X[kept], y[kept]).predict(X[held]) == y[held])
-                test = np.mean(model.fit(X, y).predict(X_test) == part.y_test)
-                row = {
-                    "method": name,
-                    "penalty": penalty,
-                    "weight_norm": np.linalg.norm(model.coef_),
-                }
-                rows.append(row | {"validation": 100 * validation, "test": 100 * test})
-    return rows
+        for grid in grids.values():
+            fit_together(grid, part.X_train, part.y_train)
+    models = [model for grid in grids.values() for model in grid]
+    guesses = predict_together(models, part.X_test)
+    columns = {
+        "test": [100 * np.mean(guess == part.y_test) for guess in guesses],
+        "weight_norm": [np.linalg.norm(model.coef_) for model in models],
+    }
+    index = pd.MultiIndex.from_product([list(METHODS), PENALTIES], names=["method", "penalty"])
+    return pd.DataFrame(columns, index)
 
 
 def sweep_penalties(dataset: Dataset, per_class: int, repeats: int, seed: int) -> PenaltySweep:
     """Fit each method at each penalty, on ``repeats`` random splits."""
     if repeats < 1:
         raise ValueError(f"repeats must be at least 1; got {repeats}.")
-    rows = []
+    tables = []
     for repeat in range(repeats):
         # Choosing a penalty takes two samples per class: one to fit and one to validate.
         part = small_split(dataset, max(per_class, 2), [seed, repeat])
-        rows += [row | {"repeat": repeat} for row in _rows(part, seed)]
-    return PenaltySweep(dataset.name, part.description, repeats, pd.DataFrame(rows))
+        X, y = part.X_train, part.y_train
+        kept, held = hold_out(y, 0.25, seed)
+        validation = _accuracies(Split(X[kept], y[kept], X[held], y[held], ""))["test"]
+        tables.append(_accuracies(part).assign(validation=validation, repeat=repeat))
+    return PenaltySweep(dataset.name, part.description, repeats, pd.concat(tables).reset_index())

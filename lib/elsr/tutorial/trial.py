@@ -71,7 +71,8 @@ class Trial:
     def problem(self) -> Problem:
         """What the solvers in `elsr.core` take."""
         y = np.unique(self.split.y_train, return_inverse=True)[1]
-        return Problem(self.basis.X, self.basis.eigenvalues, y, *map(float, self.lambdas))
+        lambda1, lambda2, lambda3 = map(float, self.lambdas)
+        return Problem(self.basis.X, self.basis.eigenvalues, y, lambda1, lambda2, lambda3)
 
 
 def critical_lambda3(problem: Problem) -> float:
