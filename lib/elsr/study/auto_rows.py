@@ -9,12 +9,12 @@ from typing import Any, Self
 import numpy as np
 from numpy import ndarray
 from sklearn import svm
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 
 from elsr.models import checks
 from elsr.models.auto import AutoLSR
-from elsr.models.auto.kernels import Kernel, blocks, median_distance, squared_distances
-from elsr.models.auto.search import Model, search
+from elsr.models.auto.kernels import Kernel, Transformed, blocks, median_distance, squared_distances
+from elsr.models.auto.search import GAMMAS, Model, search
 from elsr.models.auto.transforms import RECIPES, Transform
 
 # The kernel matrix of this many samples takes 3.2 GB.
@@ -26,6 +26,31 @@ class AutoRidge(AutoLSR):
 
     def _contenders(self, X: ndarray, y: ndarray) -> list[Model]:
         return search(X, y)
+
+
+class PartOfAutoRidge(AutoLSR):
+    """AutoRidge, with or without its choice of transform and its choice of kernel."""
+
+    def __init__(self, transforms: bool = True, kernels: bool = True) -> None:
+        self.transforms = transforms
+        self.kernels = kernels
+
+    def _contenders(self, X: ndarray, y: ndarray) -> list[Model]:
+        names = list(RECIPES) if self.transforms else ["unit length"]
+        return search(X, y, names, GAMMAS if self.kernels else [0.0])
+
+
+class AutoFeatures(TransformerMixin, BaseEstimator):
+    """The features of the transform and kernel that AutoRidge ranks first, for another method."""
+
+    def fit(self, X: ndarray, y: ndarray) -> Self:
+        y = np.unique(y, return_inverse=True)[1]
+        best = search(X, y)[0]
+        self.spectrum_ = Transformed(best.kernel.transform.name, X, y).spectrum(best.gamma)
+        return self
+
+    def transform(self, X: ndarray) -> ndarray:
+        return np.vstack([self.spectrum_.features_of(X[block]) for block in blocks(len(X))])
 
 
 class TransformedSVC(ClassifierMixin, BaseEstimator):
@@ -91,12 +116,12 @@ _TRANSFORMED = [
     {"transform_name": name, "C": 100 / gamma, "gamma": gamma}
     for name, gammas in {
         "standardised": (0.1,),
-        "fourth root, standardised": (0.01, 0.5),
+        "fourth root, standardised": (0.001, 0.01, 0.5),
         "ranks": (0.1,),
         "raw": (1.0,),
         "unit length": (0.5,),
-        "square root, unit length": (0.5, 2.0),
-        "fourth root, unit length": (0.01, 2.0),
+        "square root, unit length": (0.5, 2.0, 4.0),
+        "fourth root, unit length": (0.001, 0.01, 2.0, 4.0),
         "contrast": (0.1, 2.0),
     }.items()
     for gamma in gammas
@@ -108,3 +133,11 @@ AUTO_ROWS: dict[str, tuple[Any, list[dict[str, Any]]]] = {
     "TransformedSVC": (TransformedSVC(), _TRANSFORMED),
     "SVC": (SVC(), _PLAIN),
 }
+
+# The steps from plain ridge to AutoRidge: its way of tuning alone, then with one choice more.
+STEPS = {
+    "AutoRidge-tuning": PartOfAutoRidge(transforms=False, kernels=False),
+    "AutoRidge-transform": PartOfAutoRidge(kernels=False),
+    "AutoRidge-kernel": PartOfAutoRidge(transforms=False),
+}
+ON_AUTO_FEATURES = "-auto_features"

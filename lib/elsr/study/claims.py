@@ -5,6 +5,7 @@ from dataclasses import dataclass
 HOLDS = "holds"
 DOES_NOT_HOLD = "does not hold"
 INCONCLUSIVE = "inconclusive"
+DEPENDS = "depends on the reading"
 NOT_APPLICABLE = "not applicable"
 
 
@@ -25,6 +26,7 @@ class Claim:
 
 LIMITS = (
     "These verdicts have limits. Our copy of the paper has no equations or tables, so LRSR-eLSR is "
-    "rebuilt from its prose and no figure here is the paper's. Three baselines (SALPL, CDPL-style "
-    "and LIS_StLSR) are rebuilt from descriptions. Our LFW crop may differ from the paper's."
+    "rebuilt from its prose and no figure here is the paper's. Two of its seven rivals (SALPL and "
+    "CDPL-style) are rebuilt from descriptions. Our LFW crop may differ from the paper's. The "
+    "readings, the rules and some grids were revised after our first results were known."
 )

@@ -1,7 +1,8 @@
-"""The five experiments: which methods and settings each runs, and on which trials."""
+"""The experiments: which methods and settings each runs, and on which trials."""
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations, product
 from math import inf
 
@@ -9,50 +10,90 @@ import numpy as np
 import pandas as pd
 
 from elsr.datasets import Dataset
-from elsr.study import corruption
+from elsr.study import corruption, search
+from elsr.study.auto_rows import ON_AUTO_FEATURES, STEPS, AutoFeatures
+from elsr.study.described_grids import ROBUST
 from elsr.study.fitting import Job
-from elsr.study.methods import BUILT_IN, LRSR_SETTINGS, PAPERS, READINGS, WITHOUT_E
+from elsr.study.methods import (
+    BUILT_IN,
+    LAMBDAS,
+    NO_E,
+    PAPERS,
+    PAPERS_VALUES,
+    PIXELS,
+    READINGS,
+    at_scale_of,
+    rival_of,
+)
 from elsr.study.settings import Method, Setting, expand
 from elsr.study.tables import validated, with_settings
 from elsr.study.trials import Trial
 
-EXPERIMENTS = ("benchmark", "curves", "pairs", "ablation", "corruption")
+EXPERIMENTS = (
+    "benchmark",
+    "search",
+    "curves",
+    "pairs",
+    "ablation",
+    "geometry",
+    "corruption",
+    "features",
+)
 # These take settings from another experiment's validation accuracies.
-BUILDS_ON = {"pairs": "curves", "ablation": "benchmark"}
+BUILDS_ON = {"pairs": "curves", "ablation": "benchmark", "geometry": "benchmark"}
 # The paper studies its parameters on Yale B alone, and we test corruption there too.
 ON_YALEB_ALONE = ("curves", "pairs", "corruption")
 
-LAMBDAS = ("lambda1", "lambda2", "lambda3")
 PAIRS = list(combinations(LAMBDAS, 2))
-PAPERS_VALUES = (1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1.0, 10.0, 100.0)
 _SCALES = {"unit_norm": [True, False]}
 # The value of each λ that takes its term out of the objective.
 ABSENT = {"lambda1": 0.0, "lambda2": inf, "lambda3": 0.0}
+FORERUNNERS = ("DLSR", "ReLSR")
 
 
 def _readings(settings: list[Setting]) -> list[Method]:
-    return [Method(name, model, settings) for name, model in READINGS.items()]
+    """Where the scale is a part of the setting, the default reading's rows hold the pixels' too."""
+    return [Method(name, model, settings) for name, model in READINGS.items() if name != PIXELS]
+
+
+def _with_and_without_e(reading: str) -> list[Method]:
+    """Twelve settings a side. Without E all go to λ₁, which a small λ₂ can otherwise imitate."""
+    with_e = {"lambda1": [3e-4, 3e-3, 0.01, 0.03], "lambda2": [0.03, 0.1, 0.3], "lambda3": 0.01}
+    finely = [float(f"{value:.1g}") for value in np.logspace(-4, 0, 12)]
+    without_e = {"lambda1": finely, "lambda2": inf, "lambda3": 0.01}
+    return [
+        Method(reading + suffix, READINGS[reading], at_scale_of(reading, expand(grid)))
+        for suffix, grid in (("", with_e), (NO_E, without_e))
+    ]
 
 
 def methods_of(experiment: str) -> list[Method]:
     """The methods of an experiment, each with every setting that it may be given there."""
-    ones = dict.fromkeys(LAMBDAS, 1.0)
+    ones, whole_grid = dict.fromkeys(LAMBDAS, 1.0), dict.fromkeys(LAMBDAS, PAPERS_VALUES)
+    if experiment == "search":
+        return [Method(name, model, expand(whole_grid)) for name, model in READINGS.items()]
     if experiment == "curves":
         return _readings(expand([ones | {name: PAPERS_VALUES} | _SCALES for name in LAMBDAS]))
     if experiment == "pairs":
-        return _readings(expand(dict.fromkeys(LAMBDAS, PAPERS_VALUES) | _SCALES))
+        return _readings(expand(whole_grid | _SCALES))
     if experiment == "ablation":
-        return _readings(expand([one for full in LRSR_SETTINGS for one in _with_ablations(full)]))
-    if experiment == "corruption":
-        # Twelve settings a side. Without E all go to λ₁, which a small λ₂ can otherwise imitate.
-        with_e = {"lambda1": [3e-4, 3e-3, 0.01, 0.03], "lambda2": [0.03, 0.1, 0.3], "lambda3": 0.01}
-        finely = [float(f"{value:.1g}") for value in np.logspace(-4, 0, 12)]
-        without_e = {"lambda1": finely, "lambda2": inf, "lambda3": 0.01}
         return [
-            Method(PAPERS, READINGS[PAPERS], expand(with_e)),
-            Method(WITHOUT_E, READINGS[PAPERS], expand(without_e)),
-            BUILT_IN["LSR"],
+            replace(it, settings=expand([s for full in it.settings for s in _with_ablations(full)]))
+            for it in (BUILT_IN[name] for name in READINGS)
         ]
+    if experiment == "geometry":
+        rivals = [rival_of(reading, name) for reading in (PAPERS, PIXELS) for name in FORERUNNERS]
+        return [BUILT_IN[name] for name in (*READINGS, *rivals)]
+    if experiment == "corruption":
+        ours = [method for reading in READINGS for method in _with_and_without_e(reading)]
+        return [*ours, *(BUILT_IN[name] for name in ("LSR", *ROBUST))]
+    if experiment == "features":
+        same_features = [
+            replace(BUILT_IN[name], name=name + ON_AUTO_FEATURES, features=AutoFeatures())
+            for name in ("LSR", PAPERS)
+        ]
+        steps = [Method(name, model, [{}], evidence="our own") for name, model in STEPS.items()]
+        return [*steps, *same_features]
     return list(BUILT_IN.values())
 
 
@@ -87,9 +128,9 @@ def _with_ablations(full: Setting) -> list[Setting]:
 
 
 def trials_of(experiment: str, dataset: Dataset, sizes: Sequence[int], repeats: int) -> list[Trial]:
-    """The benchmark takes every size, the ablation the largest, and the others the smallest."""
-    if experiment != "benchmark":
-        sizes = [max(sizes) if experiment == "ablation" else min(sizes)]
+    """Benchmark and search take every size, ablation and geometry the largest, others the least."""
+    if experiment not in ("benchmark", "search"):
+        sizes = [max(sizes) if experiment in ("ablation", "geometry") else min(sizes)]
     conditions = [("none", 0.0)]
     if experiment == "corruption":
         kinds = [kind for kind in corruption.KINDS if kind != "block" or dataset.image_shape]
@@ -103,16 +144,23 @@ def trials_of(experiment: str, dataset: Dataset, sizes: Sequence[int], repeats: 
 
 
 def jobs_of(trials: list[Trial], methods: list[Method], results: pd.DataFrame) -> Iterator[Job]:
-    """The work on one experiment's trials of one data set, given the results so far."""
+    """The work on one experiment's trials of one data set, given the results so far.
+
+    The search goes in stages, so call again with the new results until no job is unfinished.
+    """
     experiment, dataset = trials[0].experiment, trials[0].dataset
-    if experiment == "pairs":
+    if experiment == "search":
+        yield from search.next_jobs(trials, methods, results)
+    elif experiment == "pairs":
         grids = {method.name: _pair_settings(results, dataset, method.name) for method in methods}
         yield from (Job(t, m, grids[m.name], validate=False) for t in trials for m in methods)
-    elif experiment == "ablation":
+    elif experiment in ("ablation", "geometry"):
         benchmark = results.query("experiment == 'benchmark' and dataset == @dataset")
         chosen = validated(benchmark).set_index(["per_class", "repeat", "method"]).setting
         for trial, method in product(trials, methods):
             if full := chosen.get((trial.per_class, trial.repeat, method.name)):
-                yield Job(trial, method, _with_ablations(json.loads(full)), validate=False)
+                setting = json.loads(full)
+                settings = _with_ablations(setting) if experiment == "ablation" else [setting]
+                yield Job(trial, method, settings, validate=False, geometry=True)
     else:
         yield from (Job(trial, method, method.settings) for trial in trials for method in methods)

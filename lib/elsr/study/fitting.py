@@ -11,6 +11,7 @@ from warnings import WarningMessage
 
 import numpy as np
 from numpy import ndarray
+from sklearn.base import clone
 from threadpoolctl import ThreadpoolController
 
 from elsr.core.neighbours import unit_rows
@@ -96,6 +97,9 @@ def run_job(
     rows = rows_of(y, is_test, trial.per_class, trial.repeat, seed)
     X, y_test = np.asarray(X), y[rows.test]
     X, y, X_test = _spoil(trial, seed, X[rows.train], y[rows.train], X[rows.test], shape)
+    if method.features is not None:
+        transformer = clone(method.features).fit(X, y)
+        X, X_test = transformer.transform(X), transformer.transform(X_test)
     if method.needs_unit_rows:
         X, X_test = unit_rows(X), unit_rows(X_test)
     # Someone else's classifier may work in place, which must not reach the next fit.

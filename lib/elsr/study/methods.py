@@ -1,43 +1,67 @@
 """The study's built-in methods, by name."""
 
+from itertools import cycle
+
 from sklearn.neighbors import KNeighborsClassifier
 
 from elsr.models.logistic import OneVsAllLogistic
 from elsr.models.lrsr_elsr import LRSReLSR
 from elsr.study.auto_rows import AUTO_ROWS
-from elsr.study.rival_grids import RIVALS
-from elsr.study.settings import Method, expand
+from elsr.study.described_grids import DESCRIBED
+from elsr.study.rival_grids import PENALTIES, RIVALS, RIVALS_ON_PIXELS, longer
+from elsr.study.settings import Method, Setting, expand
 
+ON_PIXELS = "-pixels"
+NO_E = "-no_E"
 PAPERS = "LRSReLSR"
-CERTIFIED = "LRSReLSR-certified"
+PIXELS = PAPERS + ON_PIXELS
 TOP_RIVAL = "LRSReLSR-top_rival"
-WITHOUT_E = "LRSReLSR-no_E"
-# The paper's method, and the two other ways to read or solve it.
+CERTIFIED = "LRSReLSR-certified"
+WITH_BIAS = "LRSReLSR-bias"
+WITHOUT_E = PAPERS + NO_E
+# The paper's prose leaves things open, so each claim is judged under four readings of its method.
 READINGS = {
     PAPERS: LRSReLSR(),
-    CERTIFIED: LRSReLSR(solver="certified"),
+    PIXELS: LRSReLSR(unit_norm=False),
     TOP_RIVAL: LRSReLSR(targets="top_rival"),
+    CERTIFIED: LRSReLSR(solver="certified"),
 }
+READING_NAMES = {PAPERS: "Default", PIXELS: "Pixels", TOP_RIVAL: "Top rival", CERTIFIED: "Optimum"}
 PAPERS_RIVALS = ("LRDLSR", "FDLSR", "SALPL", "CDPL", "DLSR", "ReLSR", "SNTSL")
 
-# The rivals' twelve ridge penalties, which take two strengths of the other terms in turn.
-LRSR_SETTINGS = expand(
-    [
-        {"lambda1": [1e-4, 1e-3, 0.01, 0.1, 1.0, 10.0], "lambda2": 0.3, "lambda3": 0.01},
-        {"lambda1": [3e-4, 3e-3, 0.03, 0.3, 3.0, 30.0], "lambda2": 1.0, "lambda3": 0.1},
-    ]
-)
+LAMBDAS = ("lambda1", "lambda2", "lambda3")
+PAPERS_VALUES = (1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1.0, 10.0, 100.0)
+# The rivals' twelve ridge penalties. λ₂ runs through the range that the paper recommends, and
+# meets each value of λ₃ twice.
+LRSR_SETTINGS = [
+    dict(zip(LAMBDAS, values, strict=True))
+    for values in zip(PENALTIES, cycle((1.0, 10.0, 100.0)), cycle((0.01, 0.1)), strict=False)
+]
+
+
+def at_scale_of(reading: str, settings: list[Setting]) -> list[Setting]:
+    """LRSR-eLSR's settings for unit-length samples, moved to the scale that a reading uses."""
+    return longer(settings, lambda1=2, lambda3=1) if reading == PIXELS else settings
+
+
+def rival_of(reading: str, rival: str) -> str:
+    """The name of a rival's rows at the same scale as a reading's."""
+    return rival + ON_PIXELS if reading == PIXELS else rival
+
 
 _FOR_PERSPECTIVE = {
-    "OneVsAllLogistic": (OneVsAllLogistic(), {"lam": [1e-7, 1e-5, 1e-3, 0.1]}),
+    "OneVsAllLogistic": (OneVsAllLogistic(), {"lam": [1e-9, 1e-7, 1e-5, 1e-3, 0.01, 0.1, 1.0]}),
     "KNeighborsClassifier": (KNeighborsClassifier(n_neighbors=1), {}),
 }
+_FAMILY = RIVALS | DESCRIBED | {name + ON_PIXELS: it for name, it in RIVALS_ON_PIXELS.items()}
 
 BUILT_IN = {
     method.name: method
     for method in [
-        *(Method(name, model, LRSR_SETTINGS) for name, model in READINGS.items()),
-        *(Method(name, model, expand(grid)) for name, (model, grid) in RIVALS.items()),
+        *(Method(name, it, at_scale_of(name, LRSR_SETTINGS)) for name, it in READINGS.items()),
+        # A control, not a reading: the paper shows no bias, but DLSR and ReLSR have one.
+        Method(WITH_BIAS, LRSReLSR(fit_intercept=True), LRSR_SETTINGS),
+        *(Method(name, model, expand(grid)) for name, (model, grid) in _FAMILY.items()),
         *(
             Method(name, model, expand(grid), needs_unit_rows=True, evidence="standard")
             for name, (model, grid) in _FOR_PERSPECTIVE.items()

@@ -6,6 +6,8 @@ settings come from hold-out accuracy inside the training rows of splits seeded f
 the study does not use.
 """
 
+from sklearn.base import clone
+
 from elsr.models.baselines.cdpl import CDPL
 from elsr.models.baselines.dlsr import DLSR
 from elsr.models.baselines.fdlsr import FDLSR
@@ -19,18 +21,30 @@ from elsr.models.baselines.sn_tsl import SNTSL
 from elsr.models.projection import ProjectionClassifier
 
 Setting = dict[str, float]
+Entry = tuple[ProjectionClassifier, list[Setting]]
 
-_PENALTIES = (1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
+PENALTIES = (1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
+
+
+def longer(settings: list[Setting], **powers: int) -> list[Setting]:
+    """The same penalties for pixels in [0, 1], where a sample is about ten times as long.
+
+    W then shrinks tenfold, so the weight of a term of degree p in W must grow by 10ᵖ.
+    """
+    return [
+        setting | {name: float(f"{setting[name] * 10**p:.3g}") for name, p in powers.items()}
+        for setting in settings
+    ]
 
 
 def _sweep(penalty: str, *others: Setting) -> list[Setting]:
     """Twelve ridge penalties, which take the other settings in turn."""
     turns = others or ({},)
-    return [{penalty: value, **turns[i % len(turns)]} for i, value in enumerate(_PENALTIES)]
+    return [{penalty: value, **turns[i % len(turns)]} for i, value in enumerate(PENALTIES)]
 
 
 # Where two settings take turns, the first is the authors', so each grid holds their reference.
-RIVALS: dict[str, tuple[ProjectionClassifier, list[Setting]]] = {
+RIVALS: dict[str, Entry] = {
     "LSR": (LSR(), _sweep("beta")),
     "DLSR": (DLSR(), _sweep("lam")),
     "ReLSR": (ReLSR(), _sweep("beta")),
@@ -45,4 +59,23 @@ RIVALS: dict[str, tuple[ProjectionClassifier, list[Setting]]] = {
     "SALPL": (SALPL(max_iter=30), [{"lambda1": value} for value in (0.005, 0.05, 0.5, 5.0)]),
     "CDPL": (CDPL(max_iter=30), [{"eta": value} for value in (0.005, 0.05, 0.5, 5.0)]),
     "LISStLSR": (LISStLSR(max_iter=30), [{"lambda1": value} for value in (0.001, 0.01, 0.1, 1.0)]),
+}
+
+
+def _on_pixels(name: str, settings: list[Setting] | None = None, **powers: int) -> Entry:
+    model, at_unit_length = RIVALS[name]
+    return clone(model).set_params(unit_norm=False), longer(settings or at_unit_length, **powers)
+
+
+# The paper's seven rivals, and plain ridge.
+RIVALS_ON_PIXELS: dict[str, Entry] = {
+    "LSR": _on_pixels("LSR", beta=2),
+    "DLSR": _on_pixels("DLSR", lam=2),
+    "ReLSR": _on_pixels("ReLSR", beta=2),
+    "LRDLSR": _on_pixels("LRDLSR", lam=2),
+    "FDLSR": _on_pixels("FDLSR", beta=2),
+    # Its λ also shrinks Q, which does not depend on the scale, so β must grow to keep up.
+    "SNTSL": _on_pixels("SNTSL", lam=2, beta=1),
+    "SALPL": _on_pixels("SALPL", lambda1=2),
+    "CDPL": _on_pixels("CDPL", eta=2),
 }

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from elsr.study.experiments import ABSENT, LAMBDAS, best_values, curve
-from elsr.study.methods import PAPERS, WITHOUT_E
+from elsr.study.experiments import ABSENT, best_values, curve
+from elsr.study.methods import LAMBDAS, PAPERS, WITHOUT_E
 from elsr.study.tables import Difference, validated, with_settings
 
 TERMS = {"lambda1": "the λ₁ term", "lambda2": "E", "lambda3": "the low-rank term"}
@@ -30,18 +30,28 @@ def pair_rows(
     return rows[rows[third] == best_values(results, dataset, method, unit_norm)[third]]
 
 
-def by_repeat(rows: pd.DataFrame, *columns: str) -> pd.DataFrame:
-    """Test accuracy with a row a repeat, and a column for each value of the given columns."""
-    return rows.pivot_table("test_accuracy", "repeat", list(columns))
+def by_repeat(rows: pd.DataFrame, *columns: str, of: str = "test_accuracy") -> pd.DataFrame:
+    """One measure, with a row per repeat and a column for each value of the given columns."""
+    return rows.pivot_table(of, "repeat", list(columns))
 
 
-def ablation(results: pd.DataFrame, dataset: str, method: str = PAPERS) -> pd.DataFrame:
-    """Test accuracy with a row a repeat; the columns are "full" and the λ whose term is absent."""
+def scatter(results: pd.DataFrame, dataset: str) -> pd.DataFrame:
+    """Within-class over between-class scatter, with a row per repeat and a column per method."""
+    rows = results[(results.experiment == "geometry") & (results.dataset == dataset)]
+    return by_repeat(rows[rows.per_class == rows.per_class.max()], "method", of="scatter")
+
+
+def ablation(
+    results: pd.DataFrame, dataset: str, method: str = PAPERS, of: str = "test_accuracy"
+) -> pd.DataFrame:
+    """One measure, with a row per repeat; the columns are "full" and the λ whose term is absent."""
     rows = _rows(results, "ablation", dataset, method)
     rows = rows[rows.per_class == rows.per_class.max()]
     absent = rows[list(LAMBDAS)].eq(pd.Series(ABSENT))
     return by_repeat(
-        rows.assign(without=absent.idxmax(axis=1).where(absent.any(axis=1), "full")), "without"
+        rows.assign(without=absent.idxmax(axis=1).where(absent.any(axis=1), "full")),
+        "without",
+        of=of,
     )
 
 
@@ -64,17 +74,25 @@ def corrupted(results: pd.DataFrame, dataset: str) -> pd.DataFrame:
     return validated(results.query("experiment == 'corruption' and dataset == @dataset"))
 
 
-def gains_of_e(results: pd.DataFrame, dataset: str, rival: str = WITHOUT_E) -> pd.Series:
+def gains_of_e(
+    results: pd.DataFrame, dataset: str, rival: str = WITHOUT_E, method: str = PAPERS
+) -> pd.Series:
     """Accuracy with E minus the rival's, by kind of corruption, level and repeat."""
     index = ["corruption", "level", "repeat"]
-    accuracies = corrupted(results, dataset).pivot_table("test_accuracy", index, "method")
-    return accuracies[PAPERS] - accuracies[rival]
+    rows = corrupted(results[results.method.isin([method, rival])], dataset)
+    accuracies = rows.pivot_table("test_accuracy", index, "method")
+    return accuracies[method] - accuracies[rival]
 
 
-def gains_by_kind(results: pd.DataFrame, dataset: str, rival: str) -> dict[str, Difference]:
+def gains_by_kind(
+    results: pd.DataFrame, dataset: str, rival: str, method: str = PAPERS
+) -> dict[str, Difference]:
     """Those gains for each kind of corruption, averaged over its levels."""
     means = (
-        gains_of_e(results, dataset, rival).drop("none").groupby(["corruption", "repeat"]).mean()
+        gains_of_e(results, dataset, rival, method)
+        .drop("none")
+        .groupby(["corruption", "repeat"])
+        .mean()
     )
     return {kind: Difference.of(gains) for kind, gains in means.groupby("corruption")}
 

@@ -55,6 +55,8 @@ class Method:
     needs_unit_rows: bool = False
     # For classifiers that do not state their own.
     evidence: str = ""
+    # A costly transformer, fitted once to a split's training rows for all of the settings.
+    features: Any = None
 
     def build(self, setting: Setting, seed: int) -> Any:
         """A fresh classifier. Any random state left open is fixed, so that results repeat."""
@@ -70,7 +72,9 @@ class Method:
         """Its entry in the manifest. Rows are added to a method only while this stays the same."""
         settings = "\n".join(sorted(map(as_json, self.settings)))
         return {
-            "estimator": as_json(self.estimator),
+            "estimator": as_json(
+                [self.features, self.estimator] if self.features else self.estimator
+            ),
             "settings": len(self.settings),
             "grid_digest": hashlib.sha256(settings.encode()).hexdigest()[:16],
             "evidence": str(getattr(self.estimator, "evidence", self.evidence)),

@@ -69,11 +69,20 @@ class Difference:
 
     @classmethod
     def of(cls, differences: pd.Series) -> "Difference":
-        points = (100 * differences.dropna()).round(7)
+        """From differences of shares, such as accuracies."""
+        return cls.in_units(100 * differences)
+
+    @classmethod
+    def in_units(cls, differences: pd.Series) -> "Difference":
+        """From differences that keep their own unit, such as counts."""
+        points = differences.dropna().round(7)
         n, mean = len(points), float(points.mean())
         half = float(stats.t.ppf(0.975, n - 1) * points.sem()) if n > 1 else nan
         return cls(mean, mean - half, mean + half, int((points > 0).sum()), n)
 
+    def __format__(self, digits: str) -> str:
+        mean, low, high = (f"{x:+{digits or '.2f'}}" for x in (self.mean, self.low, self.high))
+        return f"{mean} [{low}, {high}]" if self.pairs > 1 else mean
+
     def __str__(self) -> str:
-        interval = f" [{self.low:+.2f}, {self.high:+.2f}]" if self.pairs > 1 else ""
-        return f"{self.mean:+.2f}{interval}"
+        return format(self)

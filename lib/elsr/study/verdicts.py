@@ -1,203 +1,189 @@
-"""The paper's claims P1 to P11, each judged by a fixed rule on the rows of the whole study.
+"""The paper's claims P1 to P13, judged under each reading of its method and then overall.
 
-A claim holds if the means meet its rule, does not hold if a 95% interval of paired differences
-rules it out, and is otherwise inconclusive.
+Overall a claim holds, or does not hold, only if it does so under every reading. If it holds under
+some, it depends on the reading. Anything else is inconclusive. `rules` has each claim's rule.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from functools import partial
+from typing import NamedTuple
 
 import pandas as pd
 
-from elsr.study import sensitivity
-from elsr.study.claims import DOES_NOT_HOLD, HOLDS, INCONCLUSIVE, Claim
-from elsr.study.comparison import benchmark_of, by_split
-from elsr.study.experiments import PAIRS
-from elsr.study.methods import PAPERS, PAPERS_RIVALS, READINGS, WITHOUT_E
-from elsr.study.tables import Difference, best_on_test, validated
+from elsr.study import rules
+from elsr.study.claims import DEPENDS, DOES_NOT_HOLD, HOLDS, INCONCLUSIVE, Claim
+from elsr.study.methods import PAPERS, READING_NAMES, READINGS
 from elsr.study.trials import PAPER_SIZES
 
-Outcome = tuple[str, str]  # our figure, and the verdict
-_SCALES = {True: "at unit norm", False: "on pixels in [0, 1]"}
+SET_NAMES = {"yaleb": "Yale B", "lfw": "LFW", "coil20": "COIL-20", "mnist": "MNIST"}
 
 
-def above(difference: Difference, threshold: float) -> str:
-    """The verdict on "this difference is at least the threshold"."""
-    if difference.mean >= threshold:
-        return HOLDS
-    return DOES_NOT_HOLD if difference.high < threshold else INCONCLUSIVE
+class _Test(NamedTuple):
+    says: str
+    rule: str
+    outcome: Callable[..., rules.Outcome]
+    by_set: bool = False  # whether each data set gets a verdict of its own
 
 
-_WORST_FIRST = [DOES_NOT_HOLD, INCONCLUSIVE, HOLDS]
+def _first_on(dataset: str, *sizes: int, allowance: float = 0) -> Callable[..., rules.Outcome]:
+    sizes = sizes or PAPER_SIZES[dataset]
+    return partial(rules.ranks_first, dataset=dataset, sizes=sizes, allowance=allowance)
 
 
-def all_of(verdicts: Iterable[str]) -> str:
-    return min(verdicts, key=_WORST_FIRST.index)
-
-
-def any_of(verdicts: Iterable[str]) -> str:
-    return max(verdicts, key=_WORST_FIRST.index)
-
-
-def _against_rivals(
-    rows: pd.DataFrame, method: str, choose: Any, sizes: Sequence[int], allowance: float
-) -> Outcome:
-    accuracies = by_split(choose(rows))
-    leads = {
-        (size, rival): Difference.of((accuracies[method] - accuracies[rival])[size])
-        for size in sizes
-        for rival in PAPERS_RIVALS
-    }
-    verdicts = {key: above(lead, -allowance) for key, lead in leads.items()}
-    met = sum(all(verdicts[size, rival] == HOLDS for rival in PAPERS_RIVALS) for size in sizes)
-    # Show the comparison that decides the verdict.
-    size, rival = min(leads, key=lambda key: (_WORST_FIRST.index(verdicts[key]), leads[key].mean))
-    figure = f"met in {met} of {len(sizes)} cells, with {leads[size, rival]} on {rival} at {size}"
-    return figure.replace("CDPL", "CDPL-style"), all_of(verdicts.values())
-
-
-def _ranking(dataset: str, sizes: Sequence[int], allowance: float = 0) -> Callable[..., Outcome]:
-    def judge(results: pd.DataFrame, method: str) -> Outcome:
-        rows = benchmark_of(results, dataset)
-        figure, verdict = _against_rivals(rows, method, best_on_test, sizes, allowance)
-        other, fair_verdict = _against_rivals(rows, method, validated, sizes, allowance)
-        return f"Best on test: {figure}. Validated: {other} ({fair_verdict}).", verdict
-
-    return judge
-
-
-def _curve(results: pd.DataFrame, method: str, unit_norm: bool, name: str) -> pd.DataFrame:
-    rows = sensitivity.curve_rows(results, "yaleb", method, unit_norm, name)
-    return sensitivity.by_repeat(rows, name)
-
-
-def _peaks_at_one(results: pd.DataFrame, method: str) -> Outcome:
-    figures, verdicts = [], []
-    for unit_norm, scale in _SCALES.items():
-        curve = _curve(results, method, unit_norm, "lambda1")
-        peak, trough = curve.mean().idxmax(), curve.mean().idxmin()
-        span, at_one = (Difference.of(curve[a] - curve[b]) for a, b in [(peak, trough), (1, peak)])
-        behind = "" if peak == 1 else f", from which λ₁ = 1 differs by {at_one}"
-        figures.append(f"{scale}, {span.mean:.1f} with a peak at {peak:g}{behind}")
-        verdicts.append(all_of([above(span, 5), above(at_one, -1)]))
-    return f"Span: {'; '.join(figures)}.", any_of(verdicts)
-
-
-def _flat_in_lambda3(results: pd.DataFrame, method: str) -> Outcome:
-    drops = []
-    for unit_norm in _SCALES:
-        curve = _curve(results, method, unit_norm, "lambda3")
-        drops.append(Difference.of(curve[curve.mean().idxmin()] - curve[curve.mean().idxmax()]))
-    figure = f"Lowest minus highest: {drops[0]} {_SCALES[True]}; {drops[1]} {_SCALES[False]}."
-    return figure, above(drops[0], -2)
-
-
-def _good_region(results: pd.DataFrame, method: str) -> Outcome:
-    shortfalls = {}
-    for unit_norm, scale in _SCALES.items():
-        rows = sensitivity.pair_rows(results, "yaleb", method, unit_norm, PAIRS[0])
-        grid = sensitivity.by_repeat(rows, *PAIRS[0])
-        region = grid.loc[:, pd.IndexSlice[0.1:10, 1:100]]  # type: ignore[misc]
-        shortfalls[scale] = Difference.of(region.mean(axis=1) - grid[grid.mean().idxmax()])
-    figure = "; ".join(f"{shortfall} {scale}" for scale, shortfall in shortfalls.items())
-    return f"Region minus best: {figure}.", any_of(above(s, -2) for s in shortfalls.values())
-
-
-def _needs(name: str) -> Callable[..., Outcome]:
-    def judge(results: pd.DataFrame, method: str) -> Outcome:
-        tables = {data: sensitivity.ablation(results, data, method) for data in PAPER_SIZES}
-        losses = {data: Difference.of(table.full - table[name]) for data, table in tables.items()}
-        figure = "; ".join(f"{data} {loss}" for data, loss in losses.items())
-        return f"Points lost: {figure}.", all_of(above(loss, 2) for loss in losses.values())
-
-    return judge
-
-
-def _robust(results: pd.DataFrame, method: str) -> Outcome:
-    gains, leads = (sensitivity.gains_by_kind(results, "yaleb", r) for r in (WITHOUT_E, "LSR"))
-    figure = "; ".join(f"{kind} {gain}" for kind, gain in gains.items())
-    best = max(gains, key=lambda kind: gains[kind].mean)
-    figure = f"Points gained: {figure}. On {best}, its lead over plain ridge is {leads[best]}."
-    return figure, any_of(above(gain, 1) for gain in gains.values())
-
-
-def _beats_forerunners(results: pd.DataFrame, method: str) -> Outcome:
-    figures, verdicts = [], []
-    for dataset in ("yaleb", "lfw", "coil20"):
-        means = by_split(validated(benchmark_of(results, dataset))).groupby("repeat").mean()
-        leads = [Difference.of(means[method] - means[rival]) for rival in ("DLSR", "ReLSR")]
-        figures.append(f"{dataset} {leads[0]} and {leads[1]}")
-        verdicts += [above(lead, 0) for lead in leads]
-    return f"Leads over DLSR and ReLSR: {'; '.join(figures)}.", all_of(verdicts)
-
-
-_HIGHEST = "Highest mean of the paper's eight methods in each cell, best on test"
-_LOSES = "Loses over 2 points on each set, the other λs unchanged"
-_CLAIMS: dict[str, tuple[str, str, Callable[..., Outcome]]] = {
-    "P1": (
-        "LRSR-eLSR is best on Yale B at 15, 20 and 25 images a class",
+_HIGHEST = "It has the highest mean of the paper's eight methods at each size, best on test"
+_LOSES = "It loses over 2 points, with the other penalties unchanged"
+_TESTS = {
+    "P1": _Test(
+        "LRSR-eLSR is best on Yale B with 15, 20 and 25 images per class",
         _HIGHEST,
-        _ranking("yaleb", (15, 20, 25)),
+        _first_on("yaleb", 15, 20, 25),
     ),
-    "P2": (
-        "It does comparatively well on LFW at 6, 7 and 8",
-        "Within a point of the best of those eight in each cell, best on test",
-        _ranking("lfw", (6, 7, 8), allowance=1),
+    "P2": _Test(
+        "LRSR-eLSR does comparatively well on LFW with 6, 7 and 8 images per class",
+        "It is within a point of the best of the paper's eight methods at each size, best on test",
+        _first_on("lfw", 6, 7, 8, allowance=1),
     ),
-    "P3": ("It is best on COIL-20", _HIGHEST, _ranking("coil20", PAPER_SIZES["coil20"])),
-    "P4": ("It is best on MNIST", _HIGHEST, _ranking("mnist", PAPER_SIZES["mnist"])),
-    "P5": (
-        "Accuracy is sensitive to λ₁, and peaks at 1",
-        "Spans over 5 points, with λ₁ = 1 within a point of the peak, at either scale",
-        _peaks_at_one,
+    "P3": _Test("LRSR-eLSR is best on COIL-20", _HIGHEST, _first_on("coil20")),
+    "P4": _Test("LRSR-eLSR is best on MNIST", _HIGHEST, _first_on("mnist")),
+    "P5": _Test(
+        "Accuracy is sensitive to λ₁, and peaks at λ₁ = 1",
+        "Accuracy spans over 5 points, and λ₁ = 1 is within a point of the peak",
+        rules.peaks_at_one,
     ),
-    "P6": ("λ₃ has little effect", "Spans under 2 points at unit norm", _flat_in_lambda3),
-    "P7": (
+    "P6": _Test("λ₃ has little effect", "Accuracy spans under 2 points", rules.flat_in_lambda3),
+    "P7": _Test(
         "λ₁ from 0.1 to 10 with λ₂ from 1 to 100 does well",
-        "Those cells average within 2 points of the grid's best, at either scale",
-        _good_region,
+        "Those settings average within 2 points of the grid's best",
+        rules.good_region,
     ),
-    "P8": ("Without the λ₁ term it is much worse", _LOSES, _needs("lambda1")),
-    "P9": ("Without the low-rank term it is much worse", _LOSES, _needs("lambda3")),
-    "P10": (
-        "E makes it robust to noisy or corrupted data",
-        "E gains over a point under some kind of corruption, averaged over its levels, validated",
-        _robust,
+    "P8": _Test(
+        "Without the λ₁ term it is much worse", _LOSES, partial(rules.needs, name="lambda1"), True
     ),
-    "P11": (
-        "It beats DLSR and ReLSR on Yale B, LFW and COIL-20",
-        "Higher mean over each set's cells, validated",
-        _beats_forerunners,
+    "P9": _Test(
+        "Without the low-rank term it is much worse",
+        _LOSES,
+        partial(rules.needs, name="lambda3"),
+        True,
+    ),
+    "P10": _Test(
+        "The noise term E makes it robust to noisy or corrupted images",
+        "E gains over a point on spoilt pixels or on blocks, averaged over the levels, validated",
+        rules.robust,
+    ),
+    "P11": _Test(
+        "LRSR-eLSR beats DLSR and ReLSR on Yale B, LFW and COIL-20",
+        "It has the higher validated mean over each set's sizes",
+        rules.beats_forerunners,
+    ),
+    "P12": _Test(
+        "The low-rank term gives a low-rank projection",
+        "W has fewer singular values above 1% of the largest than it has with λ₃ = 0",
+        rules.lowers_rank,
+        True,
+    ),
+    "P13": _Test(
+        "It draws each class together more than DLSR and ReLSR do",
+        "Projected test samples have a lower ratio of within-class to between-class scatter",
+        rules.draws_together,
+        True,
     ),
 }
 ABOUT_RANKING = ("P1", "P2", "P3", "P4", "P11")
 ABOUT_PARTS = ("P5", "P6", "P7", "P8", "P9", "P10")
+ABOUT_GEOMETRY = ("P12", "P13")
+
+
+def overall(verdicts: Iterable[str]) -> str:
+    """One verdict from those of the readings."""
+    found = set(verdicts)
+    if found in ({HOLDS}, {DOES_NOT_HOLD}):
+        return found.pop()
+    return DEPENDS if HOLDS in found else INCONCLUSIVE
+
+
+def _claims(results: pd.DataFrame, name: str, method: str, by_set: bool) -> list[Claim]:
+    test = _TESTS[name]
+    if not test.by_set:
+        return [Claim(name, test.says, test.rule, *test.outcome(results, method))]
+    outcomes = {words: test.outcome(results, method, data) for data, words in SET_NAMES.items()}
+    if by_set:
+        return [
+            Claim(f"{name} ({words})", f"{test.says}, on {words}", test.rule, *outcome)
+            for words, outcome in outcomes.items()
+        ]
+    figure = " ".join(f"{words}: {figure}" for words, (figure, _) in outcomes.items())
+    verdict = rules.all_of(verdict for _, verdict in outcomes.values())
+    return [Claim(name, f"{test.says}, on every set", test.rule, figure, verdict)]
+
+
+def by_reading(
+    results: pd.DataFrame, names: Sequence[str] = tuple(_TESTS), by_set: bool = True
+) -> dict[str, list[Claim]]:
+    """The named claims under each reading that has rows, by the reading's method name."""
+    present = set(results.method.unique())
+    return {it: judge(results, names, it, by_set) for it in READINGS if it in present}
+
+
+def combined(readings: dict[str, list[Claim]]) -> list[Claim]:
+    """The overall verdicts on the claims of `by_reading`, with the first reading's figures."""
+    claims = []
+    for versions in zip(*readings.values(), strict=True):
+        first, verdict = versions[0], overall(claim.verdict for claim in versions)
+        names = [READING_NAMES[method] for method in readings]
+        held = [name for name, it in zip(names, versions, strict=True) if it.verdict == HOLDS]
+        figure = f"{names[0]} reading: {first.figure}"
+        if verdict == DEPENDS:
+            figure = f"It holds under: {', '.join(held)}. {figure}"
+        claims.append(Claim(first.name, first.says, first.rule, figure, verdict))
+    return claims
 
 
 def judge(
-    results: pd.DataFrame, names: Sequence[str] = tuple(_CLAIMS), method: str = PAPERS
+    results: pd.DataFrame,
+    names: Sequence[str] = tuple(_TESTS),
+    method: str | None = None,
+    by_set: bool = False,
 ) -> list[Claim]:
-    """The named claims, with ``method`` standing for the paper's."""
-    asked = {name: _CLAIMS[name] for name in names}
-    return [
-        Claim(name, says, rule, *test(results, method))
-        for name, (says, rule, test) in asked.items()
+    """The named claims overall or, if ``method`` is given, with it standing for the paper's.
+
+    ``by_set`` gives P8, P9, P12 and P13 a row for each data set.
+    """
+    if method is None:
+        return combined(by_reading(results, names, by_set))
+    return [claim for name in names for claim in _claims(results, name, method, by_set)]
+
+
+def matrix(readings: dict[str, list[Claim]]) -> pd.DataFrame:
+    """The verdicts of `by_reading`, with a row per claim and a column per reading."""
+    claims = combined(readings)
+    table = {"": [it.name for it in claims], "Claim": [it.says for it in claims]}
+    table |= {READING_NAMES[m]: [it.verdict for it in its] for m, its in readings.items()}
+    return pd.DataFrame(table | {"Overall": [it.verdict for it in claims]})
+
+
+def evidence(readings: dict[str, list[Claim]]) -> pd.DataFrame:
+    """The figure behind every cell of `matrix`."""
+    rows = [
+        (claim.name, READING_NAMES[method], claim.verdict, claim.figure)
+        for versions in zip(*readings.values(), strict=True)
+        for method, claim in zip(readings, versions, strict=True)
     ]
+    return pd.DataFrame(rows, columns=["Claim", "Reading", "Verdict", "Our figure"])
 
 
 def verdicts_by_reading(
-    results: pd.DataFrame, names: Sequence[str] = tuple(_CLAIMS)
+    results: pd.DataFrame, names: Sequence[str] = tuple(_TESTS)
 ) -> pd.DataFrame:
-    """The verdicts with each reading of LRSR-eLSR. P10 is run with the paper's solver alone."""
-    names = [name for name in names if name != "P10"]
-    columns = {m: [claim.verdict for claim in judge(results, names, m)] for m in READINGS}
-    return pd.DataFrame({"Claim": names} | columns)
+    """The verdict on each whole claim, with a column for each reading's method name."""
+    readings = by_reading(results, names, by_set=False)
+    columns = {method: [it.verdict for it in claims] for method, claims in readings.items()}
+    return pd.DataFrame({"Claim": list(names)} | columns)
 
 
 def changes(table: pd.DataFrame) -> str:
     """A sentence on whether the other readings in `verdicts_by_reading` change any verdict."""
     parts = []
-    for method in list(READINGS)[1:]:
+    for method in table.columns.drop(["Claim", PAPERS]):
         changed = table[table[method] != table[PAPERS]]
         listed = ", ".join(
             f"{name} to “{new}”" for name, new in zip(changed.Claim, changed[method], strict=True)

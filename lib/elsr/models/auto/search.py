@@ -1,6 +1,6 @@
 """A knockout among transforms and kernels: all meet a few samples, and the best meet them all."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import ceil, nan
 
@@ -104,9 +104,11 @@ def _places(n: int) -> int:
     return 6 if n <= 500 else 4 if n <= _MANY_SAMPLES else 2
 
 
-def search(X: ndarray, y: ndarray) -> list[Model]:
+def search(
+    X: ndarray, y: ndarray, names: Iterable[str] = RECIPES, gammas: Sequence[float] = GAMMAS
+) -> list[Model]:
     """The best few candidates, best first, each fitted to all the samples."""
-    candidates = [(name, gamma) for name in RECIPES for gamma in GAMMAS]
+    candidates = [(name, gamma) for name in names for gamma in gammas]
     rows = subsample(y, _MANY_SAMPLES, seed=0)
     some_X, some_y = X[rows], y[rows]
     few = max(len(rows) // 4, 120, 4 * (y.max() + 1))

@@ -1,0 +1,213 @@
+"""Every rule, on made-up results that must give each of its verdicts."""
+
+from itertools import product
+from math import inf
+
+import pytest
+
+from elsr.study import search, verdicts
+from elsr.study.claims import DEPENDS, DOES_NOT_HOLD, HOLDS, INCONCLUSIVE
+from elsr.study.experiments import methods_of
+from elsr.study.methods import (
+    CERTIFIED,
+    LAMBDAS,
+    LRSR_SETTINGS,
+    NO_E,
+    PAPERS,
+    PAPERS_RIVALS,
+    PAPERS_VALUES,
+    PIXELS,
+    rival_of,
+)
+from elsr.study.settings import as_json
+from elsr.study.store import as_results
+from elsr.study.tables import validated
+from elsr.study.trials import PAPER_SIZES, Trial
+
+ONES = dict.fromkeys(LAMBDAS, 1.0)
+# The noise below has an interval of ±0.75, so missing a threshold by 0.1 cannot be told from luck.
+MARGINS = {HOLDS: 0.1, INCONCLUSIVE: -0.1, DOES_NOT_HOLD: -1.0}
+
+
+def rows(experiment, method, percent, *, noise=0, dataset="yaleb", size=10, setting=ONES, **more):
+    """Ten splits whose accuracy, rank and scatter all have the given mean."""
+    for repeat in range(10):
+        value = percent + noise * (-1) ** repeat
+        yield {
+            "experiment": experiment,
+            "dataset": dataset,
+            "per_class": size,
+            "repeat": repeat,
+            "corruption": "none",
+            "level": 0.0,
+            "method": method,
+            "setting": as_json(setting),
+            "validation_accuracy": None if experiment == "search" else 0.5,
+            "test_accuracy": value / 100,
+            "rank": value,
+            "scatter": value,
+            "status": "ok",
+            "message": "",
+        } | more
+
+
+def ranking(dataset, allowance=0):
+    def make(method, margin):
+        for size in PAPER_SIZES[dataset]:
+            cell = {"dataset": dataset, "size": size}
+            yield from rows("benchmark", method, 90, **cell)
+            yield from rows("benchmark", "AutoLSR", 100, **cell)  # not one of the paper's eight
+            for rival in PAPERS_RIVALS:
+                is_close = (rival, size) == ("FDLSR", PAPER_SIZES[dataset][2])
+                percent = 90 + allowance - margin if is_close else 50
+                yield from rows("benchmark", rival_of(method, rival), percent, noise=1, **cell)
+
+    return make
+
+
+def swept(experiment, method, percent, noise, **lambdas):
+    setting = ONES | lambdas | {"unit_norm": method != PIXELS}
+    name = PAPERS if method == PIXELS else method
+    return rows(experiment, name, percent, noise=noise, setting=setting)
+
+
+def curve(name, percents):
+    def make(method, margin):
+        yield from swept("curves", method, 90, 0)
+        for value, percent in percents(margin).items():
+            yield from swept("curves", method, percent, 1, **{name: value})
+
+    return make
+
+
+def region(method, margin):
+    yield from swept("curves", method, 90, 0)
+    for a, b in product(PAPERS_VALUES, repeat=2):
+        inside = 0.1 <= a <= 10 and b >= 1
+        percent = 88 + margin if inside else 90 if a == b == 1e-5 else 10
+        yield from swept("pairs", method, percent, inside, lambda1=a, lambda2=b)
+
+
+def ablation(absent, change):
+    def make(method, margin):
+        for dataset in PAPER_SIZES:
+            its = change(margin if dataset == "lfw" else 5)
+            yield from rows("ablation", method, 50, dataset=dataset)
+            without = {"dataset": dataset, "setting": ONES | {absent: 0.0}}
+            yield from rows("ablation", method, 50 + its, noise=1, **without)
+
+    return make
+
+
+def corruption(method, margin):
+    for kind, gain in {"none": 9, "pixels": -5, "block": 1 + margin, "labels": 9}.items():
+        spoilt = {"corruption": kind, "level": 0.1}
+        yield from rows("corruption", method, 50 + gain, noise=1, **spoilt)
+        yield from rows("corruption", method + NO_E, 50, setting={"lambda2": inf}, **spoilt)
+
+
+def forerunners(experiment, sign):
+    def make(method, margin):
+        for dataset in PAPER_SIZES:
+            yield from rows(experiment, method, 50, dataset=dataset)
+            for rival in ("DLSR", "ReLSR"):
+                lead = margin if (dataset, rival) == ("lfw", "ReLSR") else 5
+                name = rival_of(method, rival)
+                yield from rows(experiment, name, 50 - sign * lead, noise=1, dataset=dataset)
+
+    return make
+
+
+CASES = [
+    ("P1", ranking("yaleb")),
+    ("P2", ranking("lfw", allowance=1)),
+    ("P3", ranking("coil20")),
+    ("P4", ranking("mnist")),
+    ("P5", curve("lambda1", lambda margin: {100.0: 85 - margin})),
+    ("P5", curve("lambda1", lambda margin: {0.1: 91 - margin, 100.0: 20})),
+    ("P6", curve("lambda3", lambda margin: {100.0: 88 + margin})),
+    ("P7", region),
+    ("P8", ablation("lambda1", lambda margin: -2 - margin)),
+    ("P9", ablation("lambda3", lambda margin: -2 - margin)),
+    ("P10", corruption),
+    ("P11", forerunners("benchmark", 1)),
+    ("P12", ablation("lambda3", lambda margin: margin)),
+    ("P13", forerunners("geometry", -1)),
+]
+
+
+@pytest.mark.parametrize("verdict", MARGINS)
+@pytest.mark.parametrize(("name", "make"), CASES, ids=[name for name, _ in CASES])
+def test_each_rule_gives_each_verdict_from_its_own_readings_rows(name, make, verdict):
+    other = DOES_NOT_HOLD if verdict == HOLDS else HOLDS
+    results = as_results([*make(PIXELS, MARGINS[verdict]), *make(PAPERS, MARGINS[other])])
+    assert [it.verdict for it in verdicts.judge(results, [name], PIXELS)] == [verdict]
+    assert [it.verdict for it in verdicts.judge(results, [name], PAPERS)] == [other]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        (HOLDS, HOLDS, HOLDS),
+        (DOES_NOT_HOLD, DOES_NOT_HOLD, DOES_NOT_HOLD),
+        (DOES_NOT_HOLD, HOLDS, DEPENDS),
+        (INCONCLUSIVE, HOLDS, DEPENDS),
+        (DOES_NOT_HOLD, INCONCLUSIVE, INCONCLUSIVE),
+    ],
+)
+def test_the_overall_verdict_needs_every_reading(first, second, expected):
+    made = [*corruption(PAPERS, MARGINS[first]), *corruption(CERTIFIED, MARGINS[second])]
+    (claim,) = verdicts.judge(as_results(made), ["P10"])
+    assert claim.verdict == expected
+    assert ("holds under: Optimum." in claim.figure) == (expected == DEPENDS)
+
+
+def test_one_sets_failure_is_that_sets_alone():
+    results = as_results(list(ablation("lambda1", lambda margin: -2 - margin)(PAPERS, -1)))
+    table = verdicts.matrix(verdicts.by_reading(results, ["P8"]))
+    assert list(table.Overall) == [HOLDS, DOES_NOT_HOLD, HOLDS, HOLDS]
+    assert table[""][1] == "P8 (LFW)"
+
+
+def test_a_rank_that_never_changes_is_not_lower():
+    both = (ONES, ONES | {"lambda3": 0.0})
+    made = [rows("ablation", PAPERS, 9, dataset=d, setting=s) for d in PAPER_SIZES for s in both]
+    (claim,) = verdicts.judge(as_results([row for part in made for row in part]), ["P12"])
+    assert claim.verdict == DOES_NOT_HOLD
+
+
+def test_the_searchs_winner_counts_on_test_but_never_as_validated():
+    made = list(ranking("coil20")(PAPERS, -1))
+    cell = {"dataset": "coil20", "size": 20}
+    loser = list(rows("search", PAPERS, 99, setting={"lambda1": 3}, **cell))[:3]
+    assert verdicts.judge(as_results(made + loser), ["P3"])[0].verdict == DOES_NOT_HOLD
+    results = as_results([*made, *rows("search", PAPERS, 95, setting={"lambda1": 2}, **cell)])
+    (claim,) = verdicts.judge(results, ["P3"])
+    assert claim.verdict == HOLDS and claim.figure.endswith(f"({DOES_NOT_HOLD}).")
+    assert set(validated(results).experiment) == {"benchmark"}
+
+
+def test_the_search_follows_the_papers_stages_to_its_winner():
+    trials = [Trial("search", "yaleb", 10, repeat) for repeat in range(5)]
+    method, made, stages = methods_of("search")[0], {}, []
+
+    def percent(lambda1, lambda2, lambda3):
+        """λ₃ is best at 10 until the other two have been found, and then at 0.01."""
+        found = (lambda1, lambda2) == (0.001, 100)
+        return 50 + 20 * found + 5 * (lambda3 == (0.01 if found else 10))
+
+    for _ in range(4):
+        jobs = search.next_jobs(trials, [method], as_results(list(made.values())))
+        stages.append((len(jobs), len(jobs[0].settings)))
+        for job, setting in ((job, setting) for job in jobs for setting in job.settings):
+            row = list(rows("search", PAPERS, percent(**setting), setting=setting))
+            made[job.trial, as_json(setting)] = row[job.trial.repeat]
+    assert stages == [(3, 8), (3, 64), (3, 8), (5, 1)]
+    assert jobs[0].settings == [{"lambda1": 0.001, "lambda2": 100, "lambda3": 0.01}]
+
+
+def test_the_grid_covers_the_papers_range_and_does_not_tie_its_penalties():
+    assert len(LRSR_SETTINGS) == 12
+    assert {0.1, 1, 10} <= {setting["lambda1"] for setting in LRSR_SETTINGS}
+    pairs = {(setting["lambda2"], setting["lambda3"]) for setting in LRSR_SETTINGS}
+    assert pairs == set(product((1, 10, 100), (0.01, 0.1)))
