@@ -1,62 +1,35 @@
-"""The benchmark in pictures. Each takes a study's rows and draws a panel a data set."""
-
-from collections.abc import Iterator
+"""The benchmark in pictures."""
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from elsr.plots.claims import gaps_figure
 from elsr.plots.style import COLOURS
+from elsr.study import gaps
 from elsr.study.comparison import by_split, in_order, label
-from elsr.study.methods import PAPERS, PAPERS_RIVALS, READINGS
-from elsr.study.tables import Difference, validated
+from elsr.study.methods import ON_PIXELS, PAPERS, PAPERS_RIVALS, PIXELS
+from elsr.study.tables import Difference, select, validated
 
 _WIDEST_GAP = 12
 
 
-def _panels(results: pd.DataFrame, grid: np.ndarray) -> Iterator[tuple[Axes, str, pd.DataFrame]]:
-    chosen = validated(results.query("experiment == 'benchmark'"))
-    for axes, (dataset, rows) in zip(grid.flat, chosen.groupby("dataset"), strict=False):
-        yield axes, str(dataset), rows
-
-
-def _colour(method: str) -> str:
-    return COLOURS[1 if method in READINGS else 0 if method in PAPERS_RIVALS else 7]
+def _shown(rows: pd.DataFrame) -> list[str]:
+    """The rivals' rows on pixels would double the list and say little more."""
+    return [it for it in in_order(rows.method) if it == PIXELS or not it.endswith(ON_PIXELS)]
 
 
 def differences_figure(results: pd.DataFrame, reference: str = PAPERS) -> Figure:
     """Each method minus the reference, averaged over the sizes, with its 95% interval."""
-    methods = in_order(results.method[results.experiment == "benchmark"])
-    methods.remove(reference)
-    count = results.dataset.nunique()
-    size = (3 + 1.8 * count, 1.2 + 0.24 * len(methods))
-    figure, grid = plt.subplots(1, count, figsize=size, sharey=True, squeeze=False)
-    for axes, dataset, rows in _panels(results, grid):
-        means = by_split(rows).reindex(columns=[reference, *methods]).groupby("repeat").mean()
-        for place, method in enumerate(methods):
-            gap = Difference.of(means[method] - means[reference])
-            if gap.mean < -_WIDEST_GAP:
-                # One far loser would squeeze all the close contests together.
-                axes.annotate(
-                    f"← {gap.mean:.0f}",
-                    (0.01, place),
-                    xycoords=axes.get_yaxis_transform(),
-                    va="center",
-                    fontsize=8,
-                )
-                continue
-            axes.errorbar(
-                gap.mean, place, xerr=gap.high - gap.mean, fmt="o", ms=4, color=_colour(method)
-            )
-        axes.axvline(0, color=COLOURS[1], linewidth=0.8)
-        axes.grid(axis="y", alpha=0.25)
-        axes.set_title(dataset + " (our crop)" * (dataset == "lfw"), parse_math=False)
-    grid[0, 0].set_yticks(range(len(methods)), map(label, methods), parse_math=False)
-    grid[0, 0].set_ylim(len(methods) - 0.5, -0.5)
+    chosen = validated(select(results, experiment="benchmark"))
+    names = [name for name in _shown(chosen) if name != reference]
     words = f"test accuracy minus that of {reference} (points; validated settings)"
-    figure.supxlabel(words, fontsize=10, parse_math=False)
+    figure = gaps_figure(gaps.methods(chosen, names, reference), words, widest=_WIDEST_GAP)
+    for axes in figure.axes:
+        for line in axes.lines[:-1]:
+            is_rival = names[round(np.mean(line.get_ydata()))] in PAPERS_RIVALS
+            line.set_color(COLOURS[0] if is_rival else "0.45")
     return figure
 
 
@@ -66,19 +39,37 @@ def show_differences(results: pd.DataFrame, reference: str = PAPERS) -> None:
 
 
 def show_accuracy_against_time(results: pd.DataFrame) -> None:
-    """The validated setting's accuracy and time to fit, at each data set's largest size."""
-    methods = in_order(results.method[results.experiment == "benchmark"])
-    figure, grid = plt.subplots(2, 2, figsize=(9.5, 6.5))
-    for axes, dataset, rows in _panels(results, grid):
-        rows = rows[rows.per_class == rows.per_class.max()]
-        means = rows.groupby("method")[["seconds", "test_accuracy"]].mean().reindex(methods)
-        # Plain nearest neighbour fits nothing, and would stretch both axes.
-        means = means.drop("KNeighborsClassifier", errors="ignore")
-        for place, (method, seconds, accuracy) in enumerate(means.itertuples()):
-            marker, colour = "os^D"[place // 7 % 4], COLOURS[(place + 1) % 7]
-            axes.scatter(seconds, 100 * accuracy, label=label(method), marker=marker, color=colour)
-        axes.set(xscale="log", xlabel="seconds to fit, on one core", ylabel="test accuracy (%)")
-        crop = " (our crop)" * (dataset == "lfw")
-        axes.set_title(f"{dataset}{crop}, {rows.per_class.max()} a class")
-    figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside right center")
+    """Each method's mean accuracy, against the time that its whole grid takes on one split."""
+    rows = select(results, experiment="benchmark")
+    # Plain nearest neighbour fits nothing, and would stretch both axes.
+    names = [name for name in _shown(rows) if name != "KNeighborsClassifier"]
+    accuracy = 100 * validated(rows).groupby("method").test_accuracy.mean()[names].sort_values()
+    first = rows[rows.per_class == rows.groupby("dataset").per_class.transform("min")]
+    seconds = select(first, repeat=0).groupby("method").seconds.sum() / first.dataset.nunique()
+    _, (left, right) = plt.subplots(1, 2, figsize=(7.5, 1 + 0.2 * len(names)), sharey=True)
+    colours = [COLOURS[name.startswith(PAPERS)] for name in accuracy.index]
+    for axes, values in ((left, accuracy), (right, seconds[accuracy.index])):
+        axes.scatter(values, range(len(names)), 16, colours)
+        axes.grid(alpha=0.25)
+    left.set_yticks(range(len(names)), map(label, accuracy.index), parse_math=False, size=9)
+    left.set(xlabel="mean test accuracy (%)", ylim=(-0.7, len(names) - 0.3))
+    right.set(xlabel="processor seconds for the whole grid", xscale="log")
+    plt.show()
+
+
+def show_pairing(chosen: pd.DataFrame, reference: str) -> None:
+    """One data set's accuracies split by split, and the same as differences from the reference."""
+    table = by_split(chosen[chosen.per_class == chosen.per_class.max()]).droplevel(0)
+    table = table[table.mean().sort_values().index]
+    size = (7.5, 1.2 + 0.3 * table.shape[1])
+    _, (left, right) = plt.subplots(1, 2, figsize=size, sharey=True)
+    places = np.arange(table.shape[1])
+    left.plot(100 * table.T.to_numpy(), places, "o-", markersize=4, linewidth=0.7)
+    for place, name in enumerate(table):
+        gap = Difference.of(table[name] - table[reference])
+        right.errorbar(gap.mean, place, xerr=gap.high - gap.mean, fmt="ko", markersize=4)
+    right.axvline(0, color="0.3", linewidth=0.8)
+    left.set_yticks(places, map(label, table), parse_math=False)
+    left.set_xlabel("test accuracy (%), one line per split")
+    right.set_xlabel(f"minus {reference} (points)", parse_math=False)
     plt.show()

@@ -6,16 +6,18 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
 from matplotlib.lines import Line2D
+from matplotlib.patches import Rectangle
 
 from elsr.plots.style import COLOURS
-from elsr.study import sensitivity
-from elsr.study.experiments import LAMBDAS, PAIRS
-from elsr.study.methods import CERTIFIED, PAPERS, WITHOUT_E
+from elsr.study import corruption, sensitivity
+from elsr.study.experiments import PAIRS
+from elsr.study.methods import CERTIFIED, LAMBDAS, PAPERS, PAPERS_VALUES, READING_NAMES, WITHOUT_E
 from elsr.study.tables import Difference
 
 _SYMBOLS = dict(zip(LAMBDAS, ("λ₁", "λ₂", "λ₃"), strict=True))
-_SOLVERS = {PAPERS: "30 rounds of ADMM", CERTIFIED: "certified optimum"}
+_SOLVERS = {PAPERS: "30 iterations of ADMM", CERTIFIED: "certified optimum"}
 _ACCURACY = "test accuracy (%)"
 
 
@@ -38,7 +40,7 @@ def show_curves(
 ) -> None:
     """Accuracy as one λ varies with the others at 1; a row of panels for each scale of the data."""
     solvers = [method for method in _SOLVERS if method in set(results.method)]
-    size = (9.5, 0.7 + 2.5 * len(scales))
+    size = (8, 0.7 + 2.5 * len(scales))
     figure, grid = plt.subplots(len(scales), 3, figsize=size, sharey=True, squeeze=False)
     for line, unit_norm in zip(grid, scales, strict=True):
         for axes, name in zip(line, LAMBDAS, strict=True):
@@ -56,14 +58,32 @@ def show_curves(
     plt.show()
 
 
+def show_curves_by_reading(results: pd.DataFrame, dataset: str) -> None:
+    """Accuracy as one λ varies with the others at 1, with a line for each reading."""
+    figure, grid = plt.subplots(1, 3, figsize=(8, 3.3), sharey=True)
+    for axes, name in zip(grid, LAMBDAS, strict=True):
+        for (method, words), style in zip(
+            READING_NAMES.items(), ("o-", "s-", "x:", "^--"), strict=True
+        ):
+            rows = sensitivity.curve_rows(results, dataset, *sensitivity.swept_as(method), name)
+            axes.plot(100 * rows.groupby(name).test_accuracy.mean(), style, ms=4, label=words)
+        axes.set(xscale="log", xlabel=_SYMBOLS[name], ylim=(0, 100))
+    grid[0].set_ylabel(_ACCURACY)
+    figure.legend(*grid[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
+    plt.show()
+
+
 def _draw_grid(axes: Axes, rows: pd.DataFrame, pair: tuple[str, str]) -> None:
     cells = _summary(rows, *pair)
     accuracy = 100 * cells.test_accuracy.unstack()
-    axes.imshow(accuracy, origin="lower", cmap="Blues", vmin=0, vmax=130)
+    # Most of the colours go to the top of the range, where the good settings differ.
+    shades = PowerNorm(5, vmin=0, vmax=100)
+    axes.imshow(accuracy, origin="lower", cmap="viridis", norm=shades)
     for place, (mean, e_is_zero, w_is_zero) in enumerate(cells.itertuples(index=False)):
         row, column = divmod(place, accuracy.shape[1])
         text = "×" if w_is_zero else f"{100 * mean:.0f}"
-        axes.text(column, row, text, ha="center", va="center", fontsize=8)
+        ink = "black" if shades(100 * mean) > 0.5 else "white"
+        axes.text(column, row, text, ha="center", va="center", fontsize=8, color=ink)
         if e_is_zero and not w_is_zero:
             axes.plot(column + 0.33, row + 0.33, "o", ms=3.5, mfc="white", mec="k", mew=0.5)
     for axis, values in ((axes.xaxis, accuracy.columns), (axes.yaxis, accuracy.index)):
@@ -81,6 +101,19 @@ def show_pairs(results: pd.DataFrame, dataset: str, method: str) -> None:
     for axes, pair in zip(grid, PAIRS, strict=True):
         _draw_grid(axes, sensitivity.pair_rows(results, dataset, method, True, pair), pair)
     figure.suptitle(f"{_SOLVERS[method]}: {_ACCURACY};  ○ E = 0;  × W = 0", fontsize=11)
+    plt.show()
+
+
+def show_recommended_region(results: pd.DataFrame, dataset: str) -> None:
+    """The grid of λ₁ and λ₂ under each reading, with a frame around the paper's choice."""
+    _, grid = plt.subplots(2, 2, figsize=(7, 7), sharex=True, sharey=True)
+    for axes, (method, words) in zip(grid.flat, READING_NAMES.items(), strict=True):
+        rows = sensitivity.pair_rows(results, dataset, *sensitivity.swept_as(method), PAIRS[0])
+        _draw_grid(axes, rows, PAIRS[0])
+        corner = PAPERS_VALUES.index(1.0) - 0.5, PAPERS_VALUES.index(0.1) - 0.5
+        axes.add_patch(Rectangle(corner, 3, 3, fill=False, color=COLOURS[1], lw=2.5, clip_on=False))
+        axes.set_title(f"{words}, {axes.get_title()}")
+        axes.label_outer()
     plt.show()
 
 
@@ -117,14 +150,34 @@ def show_corruption(results: pd.DataFrame, dataset: str) -> None:
     rows = sensitivity.corrupted(results, dataset)
     kinds = {"pixels": "pixels spoilt", "block": "image covered", "labels": "training labels wrong"}
     lines = {PAPERS: ("with E", "o-"), WITHOUT_E: ("without E", "s--"), "LSR": ("ridge", "^:")}
-    _, grid = plt.subplots(1, 3, figsize=(9.5, 3.2), sharey=True)
+    _, grid = plt.subplots(1, 3, figsize=(8, 3), sharey=True)
     for axes, (kind, words) in zip(grid, kinds.items(), strict=True):
         means = rows[rows.corruption.isin(["none", kind])].pivot_table(
             "test_accuracy", "level", "method"
         )
         for method, (name, style) in lines.items():
             axes.plot(100 * means.index, 100 * means[method], style, ms=4, label=name)
-        axes.set_xlabel(f"{words} (%)")
+        axes.set(xlabel=f"{words} (%)", xticks=100 * means.index)
     grid[0].set(ylabel=_ACCURACY, ylim=(0, 100))
     grid[0].legend()
+    plt.show()
+
+
+def show_spoilt(X: np.ndarray, y: np.ndarray, shape: tuple[int, ...], level: float) -> None:
+    """A few images as they are, and under each kind of corruption."""
+    random = np.random.RandomState(0)
+    pictures = {
+        "Clean": (X, y),
+        sensitivity.KINDS["pixels"]: (corruption.salt_and_pepper(X, level, random), y),
+        sensitivity.KINDS["block"]: (corruption.occlude(X, shape, level, random), y),
+        sensitivity.KINDS["labels"]: (X, corruption.mislabel(y, level, random)),
+    }
+    _, grid = plt.subplots(len(pictures), figsize=(7.5, 3.8))
+    for axes, (title, (images, labels)) in zip(grid, pictures.items(), strict=True):
+        axes.imshow(np.hstack(list(images.reshape(-1, *shape))), "gray")
+        axes.set_xticks((np.arange(len(y)) + 0.5) * shape[1], labels)
+        for text, is_wrong in zip(axes.get_xticklabels(), labels != y, strict=True):
+            text.set(color=COLOURS[1] if is_wrong else "k", weight="bold" if is_wrong else None)
+        axes.set_yticks([shape[0] / 2], [title])
+        axes.tick_params(length=0)
     plt.show()

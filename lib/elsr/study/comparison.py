@@ -5,12 +5,17 @@ from typing import Any
 
 import pandas as pd
 
-from elsr.study.methods import BUILT_IN, PAPERS
+from elsr.study.described_grids import DESCRIBED
+from elsr.study.methods import BUILT_IN, ON_PIXELS, PAPERS
 from elsr.study.tables import Difference, parameters, validated
 
 LFW_NOTE = "Our LFW crop may differ from the paper's, so compare these only with each other."
 _LABELS = {"CDPL": "CDPL-style †", "SALPL": "SALPL †", "LISStLSR": "LISStLSR †"}
-MARKS_NOTE = "† Rebuilt from descriptions, and stopped at 30 rounds."
+_LABELS |= {name: f"{name}-style †" for name in DESCRIBED}
+_LABELS |= {
+    name + ON_PIXELS: _LABELS[name].replace(" ", f"{ON_PIXELS} ") for name in ("CDPL", "SALPL")
+}
+MARKS_NOTE = "† Rebuilt from descriptions, and stopped after at most 30 iterations."
 
 
 def label(method: str) -> str:

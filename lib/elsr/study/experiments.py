@@ -26,7 +26,7 @@ from elsr.study.methods import (
     rival_of,
 )
 from elsr.study.settings import Method, Setting, expand
-from elsr.study.tables import validated, with_settings
+from elsr.study.tables import select, validated, with_settings
 from elsr.study.trials import Trial
 
 EXPERIMENTS = (
@@ -105,7 +105,7 @@ def curve(curves: pd.DataFrame, name: str) -> pd.DataFrame:
 
 def best_values(results: pd.DataFrame, dataset: str, method: str, unit_norm: bool) -> Setting:
     """Where each single-parameter curve peaks on validation data; of equals, the nearest to 1."""
-    rows = results.query("experiment == 'curves' and dataset == @dataset and method == @method")
+    rows = select(results, experiment="curves", dataset=dataset, method=method)
     rows = with_settings(rows).query("unit_norm == @unit_norm")
     best = {}
     for name in LAMBDAS:

@@ -2,6 +2,7 @@
 
 A claim holds if the means meet its rule, does not hold if a 95% interval of paired differences
 rules it out, and is otherwise inconclusive. Each rule returns our figure and that verdict.
+As everywhere in the report, a difference is the alternative minus LRSR-eLSR.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -12,11 +13,14 @@ from elsr.study import sensitivity
 from elsr.study.claims import DOES_NOT_HOLD, HOLDS, INCONCLUSIVE
 from elsr.study.comparison import by_split, label
 from elsr.study.experiments import FORERUNNERS, PAIRS
-from elsr.study.methods import NO_E, PAPERS, PAPERS_RIVALS, PIXELS, rival_of
+from elsr.study.methods import NO_E, PAPERS_RIVALS, rival_of
 from elsr.study.search import with_winners
 from elsr.study.tables import Difference, best_on_test, validated
+from elsr.study.trials import PAPER_SIZES
 
 Outcome = tuple[str, str]
+# The training sizes at which the paper claims a lead.
+CLAIMED_SIZES = PAPER_SIZES | {"yaleb": (15, 20, 25), "lfw": (6, 7, 8)}
 _WORST_FIRST = [DOES_NOT_HOLD, INCONCLUSIVE, HOLDS]
 
 
@@ -26,6 +30,10 @@ def at_least(difference: Difference, threshold: float) -> str:
     return DOES_NOT_HOLD if difference.high < threshold else INCONCLUSIVE
 
 
+def at_most(difference: Difference, threshold: float) -> str:
+    return at_least(-difference, -threshold)
+
+
 def over(difference: Difference, threshold: float) -> str:
     if difference.mean > threshold:
         return HOLDS
@@ -33,9 +41,7 @@ def over(difference: Difference, threshold: float) -> str:
 
 
 def under(difference: Difference, threshold: float) -> str:
-    if difference.mean < threshold:
-        return HOLDS
-    return DOES_NOT_HOLD if difference.low >= threshold else INCONCLUSIVE
+    return over(-difference, -threshold)
 
 
 def all_of(verdicts: Iterable[str]) -> str:
@@ -47,49 +53,55 @@ def any_of(verdicts: Iterable[str]) -> str:
 
 
 def _contest(results: pd.DataFrame, dataset: str, *methods: str) -> pd.DataFrame:
-    return results[(results.dataset == dataset) & results.method.isin(methods)]
+    rows = results[results.method.isin(methods)]
+    return rows[rows.dataset == dataset]
+
+
+def chosen_rows(results: pd.DataFrame, method: str, dataset: str) -> dict[str, pd.DataFrame]:
+    """The rows of one reading and its seven rivals, under each way of choosing a setting."""
+    rows = _contest(results, dataset, method, *(rival_of(method, name) for name in PAPERS_RIVALS))
+    return {
+        "Best on test": best_on_test(with_winners(rows)),
+        "Validated": validated(rows[rows.experiment == "benchmark"]),
+    }
+
+
+def rivals_minus_method(chosen: pd.DataFrame, method: str) -> dict[tuple[int, str], Difference]:
+    """By training size and rival, for one of `chosen_rows`."""
+    return {
+        (size, rival): Difference.of(cell[rival_of(method, rival)] - cell[method])
+        for size, cell in by_split(chosen).groupby("per_class")
+        for rival in PAPERS_RIVALS
+    }
 
 
 def _against_rivals(
     chosen: pd.DataFrame, method: str, sizes: Sequence[int], allowance: float
 ) -> Outcome:
-    accuracies = by_split(chosen)
-    leads = {
-        (size, rival): Difference.of(
-            (accuracies[method] - accuracies[rival_of(method, rival)])[size]
-        )
-        for size in sizes
-        for rival in PAPERS_RIVALS
-    }
-    verdicts = {key: at_least(lead, -allowance) for key, lead in leads.items()}
+    gaps = rivals_minus_method(chosen, method)
+    gaps = {(size, rival): gap for (size, rival), gap in gaps.items() if size in sizes}
+    verdicts = {key: at_most(gap, allowance) for key, gap in gaps.items()}
     met = sum(all(verdicts[size, rival] == HOLDS for rival in PAPERS_RIVALS) for size in sizes)
     # Show the comparison that decides the verdict.
-    size, rival = min(leads, key=lambda key: (_WORST_FIRST.index(verdicts[key]), leads[key].mean))
+    size, rival = min(gaps, key=lambda key: (_WORST_FIRST.index(verdicts[key]), -gaps[key].mean))
     figure = (
-        f"met at {met} of {len(sizes)} sizes; LRSR-eLSR minus "
-        f"{label(rival).removesuffix(' †')} at {size} per class is {leads[size, rival]}"
+        f"met at {met} of {len(sizes)} sizes; {label(rival).removesuffix(' †')} at {size} per "
+        f"class minus LRSR-eLSR is {gaps[size, rival]}"
     )
     return figure, all_of(verdicts.values())
 
 
-def ranks_first(
-    results: pd.DataFrame, method: str, dataset: str, sizes: Sequence[int], allowance: float = 0
-) -> Outcome:
+def ranks_first(results: pd.DataFrame, method: str, dataset: str, allowance: float = 0) -> Outcome:
     """P1 to P4, on the paper's terms: best on test, with the winner of its own search."""
-    rows = _contest(results, dataset, method, *(rival_of(method, name) for name in PAPERS_RIVALS))
-    figure, verdict = _against_rivals(best_on_test(with_winners(rows)), method, sizes, allowance)
-    fairly = validated(rows[rows.experiment == "benchmark"])
-    other, fair_verdict = _against_rivals(fairly, method, sizes, allowance)
+    (figure, verdict), (other, fair_verdict) = (
+        _against_rivals(rows, method, CLAIMED_SIZES[dataset], allowance)
+        for rows in chosen_rows(results, method, dataset).values()
+    )
     return f"Best on test: {figure}. Validated: {other} ({fair_verdict}).", verdict
 
 
-def _swept_as(method: str) -> tuple[str, bool]:
-    """The method and ``unit_norm`` under which the curves and pairs hold a reading's rows."""
-    return (PAPERS, False) if method == PIXELS else (method, True)
-
-
 def _curve(results: pd.DataFrame, method: str, name: str) -> pd.DataFrame:
-    rows = sensitivity.curve_rows(results, "yaleb", *_swept_as(method), name)
+    rows = sensitivity.curve_rows(results, "yaleb", *sensitivity.swept_as(method), name)
     return sensitivity.by_repeat(rows, name)
 
 
@@ -112,7 +124,7 @@ def flat_in_lambda3(results: pd.DataFrame, method: str) -> Outcome:
 
 
 def good_region(results: pd.DataFrame, method: str) -> Outcome:
-    rows = sensitivity.pair_rows(results, "yaleb", *_swept_as(method), PAIRS[0])
+    rows = sensitivity.pair_rows(results, "yaleb", *sensitivity.swept_as(method), PAIRS[0])
     grid = sensitivity.by_repeat(rows, *PAIRS[0])
     region = grid.loc[:, pd.IndexSlice[0.1:10, 1:100]]  # type: ignore[misc]
     shortfall = Difference.of(region.mean(axis=1) - grid[grid.mean().idxmax()])
@@ -128,8 +140,8 @@ def needs(results: pd.DataFrame, method: str, dataset: str, name: str) -> Outcom
 def robust(results: pd.DataFrame, method: str) -> Outcome:
     gains = sensitivity.gains_by_kind(results, "yaleb", method + NO_E, method)
     figure = (
-        f"With E minus without is {gains['pixels']} on spoilt pixels and {gains['block']} on "
-        f"blocks. (On wrong labels, which do not count, it is {gains['labels']}.)"
+        f"Without E minus with it is {-gains['pixels']} on spoilt pixels and {-gains['block']} on "
+        f"blocks. (On wrong labels, which do not count, it is {-gains['labels']}.)"
     )
     return figure, any_of(over(gains[kind], 1) for kind in ("pixels", "block"))
 
@@ -137,7 +149,7 @@ def robust(results: pd.DataFrame, method: str) -> Outcome:
 def _against_forerunners(
     table: pd.DataFrame, method: str, difference: Callable[[pd.Series], Difference]
 ) -> list[Difference]:
-    return [difference(table[method] - table[rival_of(method, name)]) for name in FORERUNNERS]
+    return [difference(table[rival_of(method, name)] - table[method]) for name in FORERUNNERS]
 
 
 def beats_forerunners(results: pd.DataFrame, method: str) -> Outcome:
@@ -146,24 +158,24 @@ def beats_forerunners(results: pd.DataFrame, method: str) -> Outcome:
         rows = _contest(results, dataset, method, *(rival_of(method, n) for n in FORERUNNERS))
         chosen = validated(rows[rows.experiment == "benchmark"])
         means = by_split(chosen).groupby("repeat").mean()
-        leads = _against_forerunners(means, method, Difference.of)
-        figures.append(f"{leads[0]} and {leads[1]} on {dataset}")
-        verdicts += [over(lead, 0) for lead in leads]
-    return f"LRSR-eLSR minus DLSR and minus ReLSR is {'; '.join(figures)}.", all_of(verdicts)
+        gaps = _against_forerunners(means, method, Difference.of)
+        figures.append(f"{gaps[0]} and {gaps[1]} on {dataset}")
+        verdicts += [under(gap, 0) for gap in gaps]
+    return f"DLSR and ReLSR minus LRSR-eLSR are {'; '.join(figures)}.", all_of(verdicts)
 
 
 def lowers_rank(results: pd.DataFrame, method: str, dataset: str) -> Outcome:
     ranks = sensitivity.ablation(results, dataset, method, "rank")
-    change = Difference.in_units(ranks.full - ranks.lambda3)
-    figure = f"The rank is {ranks.full.mean():.1f}. With the term minus without it is {change}."
-    return figure, under(change, 0)
+    change = Difference.in_units(ranks.lambda3 - ranks.full)
+    figure = f"The rank is {ranks.full.mean():.1f}. Without the term minus with it is {change}."
+    return figure, over(change, 0)
 
 
 def draws_together(results: pd.DataFrame, method: str, dataset: str) -> Outcome:
     ratios = sensitivity.scatter(results, dataset)
     changes = _against_forerunners(ratios, method, Difference.in_units)
     figure = (
-        f"The ratio is {ratios[method].mean():.3f}. LRSR-eLSR minus DLSR is {changes[0]:.3f}, "
-        f"and minus ReLSR {changes[1]:.3f}."
+        f"The ratio is {ratios[method].mean():.3f}. DLSR minus LRSR-eLSR is {changes[0]:.3f}, "
+        f"and ReLSR minus LRSR-eLSR {changes[1]:.3f}."
     )
-    return figure, all_of(under(change, 0) for change in changes)
+    return figure, all_of(over(change, 0) for change in changes)

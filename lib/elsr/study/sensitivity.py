@@ -3,15 +3,22 @@
 import pandas as pd
 
 from elsr.study.experiments import ABSENT, best_values, curve
-from elsr.study.methods import LAMBDAS, PAPERS, WITHOUT_E
-from elsr.study.tables import Difference, validated, with_settings
+from elsr.study.methods import LAMBDAS, PAPERS, PIXELS, WITHOUT_E
+from elsr.study.tables import Difference, select, validated, with_settings
 
 TERMS = {"lambda1": "the λ₁ term", "lambda2": "E", "lambda3": "the low-rank term"}
+KINDS = {"pixels": "Spoilt pixels", "block": "A block of noise", "labels": "Wrong training labels"}
 
 
 def _rows(results: pd.DataFrame, experiment: str, dataset: str, method: str) -> pd.DataFrame:
-    asked = "experiment == @experiment and dataset == @dataset and method == @method"
-    return with_settings(results.query(f"{asked} and status == 'ok'"))
+    return with_settings(
+        select(results, experiment=experiment, method=method, dataset=dataset, status="ok")
+    )
+
+
+def swept_as(reading: str) -> tuple[str, bool]:
+    """The method and ``unit_norm`` under which the curves and pairs hold a reading's rows."""
+    return (PAPERS, False) if reading == PIXELS else (reading, True)
 
 
 def curve_rows(

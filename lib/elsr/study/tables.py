@@ -6,16 +6,24 @@ from math import nan
 from typing import Any
 
 import pandas as pd
-from scipy import stats
+from scipy.special import stdtrit
 
 from elsr.study.store import TRIAL
 
 CELL = [column for column in TRIAL if column != "repeat"]
 
 
+def select(results: pd.DataFrame, **values: Any) -> pd.DataFrame:
+    """The rows that have these values. Name the most selective column first, for speed."""
+    for column, value in values.items():
+        results = results[results[column].isin([value])]
+    return results
+
+
 def parameters(results: pd.DataFrame) -> pd.DataFrame:
     """The rows' settings, with a column for each parameter."""
-    return pd.DataFrame(map(json.loads, results.setting), results.index)
+    codes, distinct = pd.factorize(results.setting)
+    return pd.DataFrame(map(json.loads, distinct)).take(codes).set_axis(results.index)
 
 
 def with_settings(results: pd.DataFrame) -> pd.DataFrame:
@@ -77,8 +85,14 @@ class Difference:
         """From differences that keep their own unit, such as counts."""
         points = differences.dropna().round(7)
         n, mean = len(points), float(points.mean())
-        half = float(stats.t.ppf(0.975, n - 1) * points.sem()) if n > 1 else nan
+        half = float(stdtrit(n - 1, 0.975) * points.sem()) if n > 1 else nan
         return cls(mean, mean - half, mean + half, int((points > 0).sum()), n)
+
+    def __neg__(self) -> "Difference":
+        """The difference taken the other way round. Ties count as wins."""
+        return Difference(
+            0 - self.mean, 0 - self.high, 0 - self.low, self.pairs - self.wins, self.pairs
+        )
 
     def __format__(self, digits: str) -> str:
         mean, low, high = (f"{x:+{digits or '.2f'}}" for x in (self.mean, self.low, self.high))

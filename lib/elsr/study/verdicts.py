@@ -5,6 +5,7 @@ some, it depends on the reading. Anything else is inconclusive. `rules` has each
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -13,7 +14,6 @@ import pandas as pd
 from elsr.study import rules
 from elsr.study.claims import DEPENDS, DOES_NOT_HOLD, HOLDS, INCONCLUSIVE, Claim
 from elsr.study.methods import PAPERS, READING_NAMES, READINGS
-from elsr.study.trials import PAPER_SIZES
 
 SET_NAMES = {"yaleb": "Yale B", "lfw": "LFW", "coil20": "COIL-20", "mnist": "MNIST"}
 
@@ -25,26 +25,25 @@ class _Test(NamedTuple):
     by_set: bool = False  # whether each data set gets a verdict of its own
 
 
-def _first_on(dataset: str, *sizes: int, allowance: float = 0) -> Callable[..., rules.Outcome]:
-    sizes = sizes or PAPER_SIZES[dataset]
-    return partial(rules.ranks_first, dataset=dataset, sizes=sizes, allowance=allowance)
-
-
 _HIGHEST = "It has the highest mean of the paper's eight methods at each size, best on test"
 _LOSES = "It loses over 2 points, with the other penalties unchanged"
 _TESTS = {
     "P1": _Test(
         "LRSR-eLSR is best on Yale B with 15, 20 and 25 images per class",
         _HIGHEST,
-        _first_on("yaleb", 15, 20, 25),
+        partial(rules.ranks_first, dataset="yaleb"),
     ),
     "P2": _Test(
         "LRSR-eLSR does comparatively well on LFW with 6, 7 and 8 images per class",
         "It is within a point of the best of the paper's eight methods at each size, best on test",
-        _first_on("lfw", 6, 7, 8, allowance=1),
+        partial(rules.ranks_first, dataset="lfw", allowance=1),
     ),
-    "P3": _Test("LRSR-eLSR is best on COIL-20", _HIGHEST, _first_on("coil20")),
-    "P4": _Test("LRSR-eLSR is best on MNIST", _HIGHEST, _first_on("mnist")),
+    "P3": _Test(
+        "LRSR-eLSR is best on COIL-20", _HIGHEST, partial(rules.ranks_first, dataset="coil20")
+    ),
+    "P4": _Test(
+        "LRSR-eLSR is best on MNIST", _HIGHEST, partial(rules.ranks_first, dataset="mnist")
+    ),
     "P5": _Test(
         "Accuracy is sensitive to λ₁, and peaks at λ₁ = 1",
         "Accuracy spans over 5 points, and λ₁ = 1 is within a point of the peak",
@@ -91,6 +90,18 @@ _TESTS = {
 ABOUT_RANKING = ("P1", "P2", "P3", "P4", "P11")
 ABOUT_PARTS = ("P5", "P6", "P7", "P8", "P9", "P10")
 ABOUT_GEOMETRY = ("P12", "P13")
+# The figure in chapter 7 or 8 that shows each claim's evidence.
+_FIGURES = dict.fromkeys(["P1", "P2", "P3", "P4"], "best-rival") | {
+    "P5": "penalty-curves",
+    "P6": "penalty-curves",
+    "P7": "penalty-pairs",
+    "P8": "ablation",
+    "P9": "ablation",
+    "P10": "worth-of-noise-term",
+    "P11": "forerunners",
+    "P12": "rank",
+    "P13": "scatter",
+}
 
 
 def overall(verdicts: Iterable[str]) -> str:
@@ -134,7 +145,7 @@ def combined(readings: dict[str, list[Claim]]) -> list[Claim]:
         figure = f"{names[0]} reading: {first.figure}"
         if verdict == DEPENDS:
             figure = f"It holds under: {', '.join(held)}. {figure}"
-        claims.append(Claim(first.name, first.says, first.rule, figure, verdict))
+        claims.append(replace(first, figure=figure, verdict=verdict))
     return claims
 
 
@@ -150,7 +161,11 @@ def judge(
     """
     if method is None:
         return combined(by_reading(results, names, by_set))
-    return [claim for name in names for claim in _claims(results, name, method, by_set)]
+    return [
+        replace(claim, evidence=_FIGURES[name])
+        for name in names
+        for claim in _claims(results, name, method, by_set)
+    ]
 
 
 def matrix(readings: dict[str, list[Claim]]) -> pd.DataFrame:
