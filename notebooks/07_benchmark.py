@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   kernelspec:
-#     display_name: Python 3 (ipykernel)
+#     display_name: Python 3
 #     language: python
 #     name: python3
 # ---
@@ -9,353 +9,422 @@
 # %% [markdown]
 # # 7. Benchmark
 #
-# The paper says that LRSR-eLSR beats seven other methods on four sets of images. This notebook
-# puts that to the test. By the end you will know how to compare classifiers so that the result
-# means something, which of the paper's rankings hold, and how to enter a method of your own.
+# The paper says that LRSR-eLSR beats seven other methods on four sets of images. Does it? This
+# chapter answers five questions:
 #
-# **The route**
+# 1. How do we compare classifiers so that the result means something?
+# 2. Is LRSR-eLSR the best of the paper's eight methods?
+# 3. Does it beat its two forerunners, and how much of the answer is due to a bias?
+# 4. How does it compare with all the other methods, and at what cost?
+# 5. Which matters more, the loss or the features?
 #
-# - **Live.** A small study, run now, to see the protocol at work: splits, two ways to choose a
-#   setting, paired differences, a confusion matrix, and a method of your own.
-# - **Committed.** The full study on the paper's four data sets. It takes over an hour, so its rows are
-#   stored with the project and only its tables are computed here. No parameter changes them.
+# For the first question we run a small study now, on the data that the parameters below name. The
+# other four use the **full study** on the paper's data sets. That takes hours, so its results are
+# stored with the project, and no parameter changes them.
 
 # %% tags=["parameters"]
-data = "digits"  # a named data set, or the path of your own
-features = None  # in your own file, the variable that holds the samples
-labels = None  # in your own file, the variable or column that holds the labels
-resize = None  # for your own images, a size such as 32 or "28x23"
-max_gb = 4.0  # refuse data larger than this
+data = "digits"  # a named set or a path, from this notebook's folder (or where elsr report runs)
 seed = 0  # chooses the splits
-per_class = 20  # training samples a class
+per_class = 20  # training samples per class, or several sizes such as "10,15"
 repeats = 3  # splits at each size
 methods = "LRSReLSR,LSR,DLSR,ReLSR,FDLSR,KNeighborsClassifier"  # names, module:Class, or "all"
 grid = None  # the settings to try for a module:Class, as JSON
-experiments = "benchmark"  # or curves, pairs, ablation, corruption, or several
-out = None  # a folder in which to keep and resume the live study
-redo = None  # methods in that folder to fit anew
-jobs = 1  # processes, or -1 for one a core
+experiments = "benchmark"  # others to run as well, such as "curves,ablation"
+out = None  # a folder in which to keep and resume the small study
+redo = None  # methods in that folder to fit again
+jobs = 1  # processes, or -1 for one per core
 scheduler = None  # the address of a Dask cluster
+features = None  # in your own file, the variable or columns that hold the samples
+labels = None  # in your own file, the variable or column that holds the labels
+images = None  # "28x28" if the rows are images of that size; False if they are not images
+transpose = False  # True if the images come out on their side
+color = False  # True keeps colour
+encoding = "utf-8"  # of a text file
+min_per_class = None  # leave out classes with fewer samples than this
+resize = None  # bring your own images to one size, such as 32 or "28x23"
+max_gb = 4.0  # refuse data larger than this
 
-# %%
-import shutil
-from pathlib import Path
-from tempfile import TemporaryDirectory
+# %% tags=["hide-input"]
+import numpy as np
 
 from elsr import run_study
 from elsr.paths import COMMITTED_STUDY
-from elsr.plots.benchmark import show_accuracy_against_time, show_differences
+from elsr.plots import benchmark as plots
+from elsr.plots.claims import gaps_figure
 from elsr.plots.images import show_confusion
 from elsr.plots.style import use_style
-from elsr.study import comparison, verdicts
-from elsr.study.claims import HOLDS, LIMITS
-from elsr.study.runner import run_plan
+from elsr.study import comparison, gaps, verdicts
+from elsr.study.claims import LIMITS
 from elsr.study.store import read_manifest, read_results
-from elsr.study.tables import best_on_test, validated
-from elsr.study.trials import PAPER_SIZES
-from elsr.tutorial.display import as_text, finding, say, show_claims, show_table
-from elsr.tutorial.live import plan_from_parameters, predictions
+from elsr.study.tables import best_on_test, select, validated
+from elsr.tutorial import wording
+from elsr.tutorial.display import figure, finding, say, show_claims, show_reading, show_table
+from elsr.tutorial.exercises import check
+from elsr.tutorial.live import LiveStudy, plan_from_parameters
 
 use_style()
-
-# %% [markdown]
-# ## Live: a small study
-#
-# A **split** draws a few training samples from each class at random and tests on the others. One
-# split is a lottery, so we repeat it, and every method gets the same splits. Each method also has
-# a **grid** of settings. A setting is fitted twice on each split:
-#
-# 1. on three quarters of the training samples, and scored on the last quarter, which gives its
-#    *validation accuracy*;
-# 2. on all the training samples, and scored on the test samples, which gives its *test accuracy*.
-
-# %%
 plan = plan_from_parameters(
-    data=data, features=features, labels=labels, resize=resize, max_gb=max_gb,
-    methods=methods, grid=grid, per_class=per_class, repeats=repeats,
-    experiments=experiments, seed=seed, redo=redo, out=out,
+    data=data, methods=methods, grid=grid, per_class=per_class, repeats=repeats,
+    experiments=experiments, seed=seed, redo=redo, out=out, features=features, labels=labels,
+    images=images, transpose=transpose, color=color, encoding=encoding,
+    min_per_class=min_per_class, resize=resize, max_gb=max_gb,
 )  # fmt: skip
-scratch = TemporaryDirectory()
-folder = Path(out or scratch.name).expanduser()
-results = run_plan(plan, folder, jobs, scheduler, progress=out is not None)
-
-dataset = plan.datasets[0]
-live, manifest = comparison.benchmark_of(results, dataset.name), read_manifest(folder)
-sizes = sorted(set(live.per_class))
-say(
-    f"The study holds {len(results):,} fits, of which {sum(results.status != 'ok')} failed. Below "
-    f"are those on {as_text(dataset.name)}, with {', '.join(map(str, sizes))} samples a class."
-)
+show_reading(plan.datasets[0])
 
 # %% [markdown]
-# The result is one table with a row a fit. Everything else is computed from such rows.
+# ## How do we compare classifiers fairly?
+#
+# A **split** draws a few training samples from each class at random, and keeps the other samples
+# for testing. The result of one split is partly luck, so we repeat it, and every method gets the
+# same splits.
+#
+# Every method also has hyperparameters, such as the strength of a penalty. One choice of them is
+# a **setting**, and the list of settings that we try is the method's **grid**. To choose among
+# them without looking at the test samples, we hold back a quarter of the training samples as a
+# **validation set**.
+
+# %% tags=["hide-input"]
+live = LiveStudy.run(plan, out, jobs, scheduler)
+with figure(
+    "one-split",
+    caption="One class of the first split. The validation samples come out of the training "
+    "samples, so the test samples play no part until the end.",
+    alt="Three rows of samples of one class: those fitted, those kept for validation, and some of "
+    "the test samples.",
+):
+    plots.show_split(live.dataset, live.first_split())
+
+# %% [markdown]
+# Each setting is fitted twice on each split. Fitted on three quarters of the training samples and
+# scored on the last quarter, it gets a *validation accuracy*. Fitted on all the training samples
+# and scored on the test samples, it gets a *test accuracy*. A study is just a table with one row
+# per setting, method and split:
 
 # %%
 columns = ["repeat", "method", "setting", "validation_accuracy", "test_accuracy"]
-show_table(live[columns].head(4).round(2), index=False)
+show_table(live.rows[columns].head(3).round(2), index=False)
 
 # %% [markdown]
-# ### Two ways to choose a setting
+# There are two ways to turn those rows into one figure per method.
 #
-# **Validated** takes, on each split, the setting with the best validation accuracy. The test
-# samples play no part in the choice, so this is the accuracy you could expect on new data. It is
-# our headline. The table gives the mean and the standard deviation over the splits, in percent.
+# - **Validated:** on each split, take the setting with the best validation accuracy. This is the
+#   accuracy that you could expect on new data, and it is our headline.
+# - **Best on test:** take the setting with the best mean *test* accuracy. Nobody can do this in
+#   practice, because it needs the answers to the test. But the paper mentions no validation set,
+#   so it seems to be what the paper does.
 
-# %%
-show_table(comparison.accuracy_table(live, manifest, validated), index=False)
+# %% tags=["hide-input"]
+honest, peeking = (100 * way(live.rows).test_accuracy.mean() for way in (validated, best_on_test))
+say(
+    f"Here, looking at the test samples moves the average method by {peeking - honest:+.1f} points."
+)
+for way, words in ((validated, "Validated"), (best_on_test, "Best-on-test")):
+    table = comparison.accuracy_table(live.rows, live.manifest, way)
+    show_table(table, index=False, folded=f"{words} accuracy (%), mean ± standard deviation")
 
 # %% [markdown]
-# **Best on test** takes the one setting with the best mean *test* accuracy. The paper mentions no
-# validation set, so this seems to be what it does. Nobody can choose like that in practice, since
-# it needs the answers to the test.
+# ### Subtract within each split
+#
+# A split that is hard for one method tends to be hard for the others. So we compare two methods
+# by their **paired difference**: subtract their accuracies within each split, and then average.
+# If $N$ splits give differences with mean $\bar\delta$ and standard deviation $s$, the 95%
+# **confidence interval** for the true difference is
+#
+# $$\bar\delta \pm q \, \frac{s}{\sqrt{N}} \qquad (7.1)$$
+#
+# where $q$ is the 97.5% point of Student's distribution with $N - 1$ degrees of freedom (2.26 for
+# ten splits). If the interval includes 0, the splits do not tell us which method is better. The
+# interval covers the luck of the split within one data set. It says nothing about other data.
+#
+# Throughout the book, a difference is **the alternative minus LRSR-eLSR**, in percentage points.
+# A positive number means that the alternative is more accurate.
 
-# %%
-show_table(comparison.accuracy_table(live, manifest, best_on_test), index=False)
-
-# %%
-honest, peeking = (100 * choose(live).test_accuracy.mean() for choose in (validated, best_on_test))
-say(f"Looking at the test samples moves the average method by {peeking - honest:+.1f} points.")
+# %% tags=["hide-input"]
+with figure(
+    "pairing",
+    caption="Left: each line joins the methods' validated accuracies on one split. Right: the "
+    "paired differences, with their intervals. With few splits, the intervals are wide.",
+    alt="Test accuracy of each method on each split, beside each method's mean difference from "
+    "the reference method with a confidence interval.",
+):
+    plots.show_pairing(validated(live.rows), live.reference)
+finding(live.summary(), **live.metrics())
 
 # %% [markdown]
-# ### Paired differences
-#
-# Much of each ± above is the luck of the split, and that luck is shared: a hard split is hard for
-# every method. So subtract *within* each split. For $k$ splits whose differences have mean
-# $\bar d$ and standard deviation $s$, the 95% interval is
-#
-# $$\bar d \pm t \, \frac{s}{\sqrt{k}} \qquad (1)$$
-#
-# where $t$ is the 97.5% point of Student's distribution with $k - 1$ degrees of freedom. An
-# interval that includes 0 leaves the order of two methods open. It covers the luck of the split
-# within this data set, and says nothing about other data.
+# How much does pairing gain? We can measure that on the full study, by computing each interval a
+# second time as if the two methods had been given unrelated splits.
 
-# %%
-first = next(iter(plan.methods["benchmark"])).name
-reference = "LRSReLSR" if "LRSReLSR" in set(live.method) else first
-say(f"Each method minus {as_text(reference)}, in points, and the splits on which it was ahead:")
-show_table(comparison.paired_table(live, manifest, reference), index=False)
+# %% tags=["hide-input"]
+full, manifest = read_results(COMMITTED_STUDY), read_manifest(COMMITTED_STUDY)
+benchmark = select(full, experiment="benchmark")
+chosen = validated(benchmark)
+say(wording.pairing(chosen))
 
 # %% [markdown]
-# ### The confusion matrix
+# ### Where the mistakes fall
 #
-# Count, for each true class, how often each label was given. The paper defines accuracy from this
-# matrix (its equation 23), as the share of the counts that lie on the diagonal. Look away from the
-# diagonal to see which classes are taken for each other.
+# The **confusion matrix** counts how often each true class was given each label. The paper's
+# equation 23 defines accuracy from it, as the share of the counts that lie on the diagonal.
 
-# %%
-truth, predicted = predictions(plan, live, first)
-show_confusion(truth, predicted)
-say(f"{as_text(first)} on the first split: {(truth == predicted).mean():.0%} lie on the diagonal.")
+# %% tags=["hide-input"]
+with figure(
+    "benchmark-confusion",
+    caption="The confusion matrix of the first method on the first split. The cells away from the "
+    "diagonal show which classes are mistaken for each other.",
+    alt="A grid of counts with true classes as rows and predicted classes as columns.",
+):
+    show_confusion(*live.predictions())
 
 # %% [markdown]
-# ### Add your own method
+# ### Enter a method of your own
 #
-# Any scikit-learn classifier can enter, with a grid. Give it a folder that already holds a study,
-# and only the newcomer is fitted. It receives the samples as they were loaded, so put any scaling
-# into a pipeline. We work in a copy, to leave a kept study as it is.
+# Any scikit-learn classifier can enter with a grid, and it gets the same splits. It receives the
+# samples as they were loaded, so put any scaling into a pipeline.
 
 # %%
-copy = TemporaryDirectory()
-my_folder = shutil.copytree(folder, copy.name, dirs_exist_ok=True)
+from sklearn.neighbors import NearestCentroid
 
-# %%
-from sklearn.decomposition import PCA
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.pipeline import Pipeline
-
-fisher = Pipeline([("pca", PCA(svd_solver="full")), ("lda", LinearDiscriminantAnalysis())])
-mine = {"Fisher": (fisher, {"pca__n_components": [0.7, 0.8, 0.9]})}
-options = {"per_class": sizes, "repeats": repeats, "seed": seed, "jobs": 1, "progress": False}
-joined = run_study(dataset, methods=mine, out=my_folder, **options)
-rows = comparison.benchmark_of(joined, dataset.name)
-show_table(comparison.paired_table(rows, read_manifest(my_folder), "Fisher"), index=False)
+mine = {"Centroid": (NearestCentroid(), {"metric": ["euclidean", "manhattan"]})}
+rows = run_study(live.dataset, methods=mine, **live.splits, jobs=1, progress=False)
+print(f"validated accuracy: {validated(rows).test_accuracy.mean():.0%}")
 
 # %% [markdown]
-# Now the newcomer is the reference: a positive number is a method that beats it. On one of the
-# paper's sets you need no earlier run at all. `run_study("yaleb", methods=mine, out="mine")`
-# fits your method on the study's own splits and joins it to the committed rows. From a shell:
+# Give `run_study` a folder as `out=`, and it keeps the rows there and never fits one twice. On the
+# paper's sets, it also joins your rows to those of the full study. The same from a shell:
 #
 # ```sh
 # elsr study --out mine --data yaleb --method my_module:MyClass --grid '{"C": [1, 10]}'
 # elsr tables mine --reference MyClass
 # ```
 #
-# ## Committed: the full study
+# ## Is it the best of the paper's eight?
 #
-# Nothing from here on is fitted now. The rows come from `elsr study`: four data sets, four sizes,
-# and ten splits of each. MNIST draws from its training file and tests on its test file.
+# The full study uses the paper's four data sets, each at the paper's four training sizes, with
+# ten splits at each size.
+#
+# | Data set | Images | Classes | Training images per class |
+# |---|---|--:|---|
+# | Yale B | Faces under changing light | 38 | 10, 15, 20, 25 |
+# | LFW | Faces from news photographs (our own crop) | 86 | 5, 6, 7, 8 |
+# | COIL-20 | Objects on a turntable | 20 | 10, 15, 20, 25 |
+# | MNIST | Handwritten digits | 10 | 40, 60, 80, 100 |
+#
+# Our copy of the paper has no equations, and its prose leaves some things open. It would be unfair
+# to pick one interpretation and blame the paper for it. So we test four **readings** of the
+# method:
+#
+# | Reading | Samples | Step 5 of ADMM | Stops |
+# |---|---|---|---|
+# | Default | Scaled to length 1 | Exact projection | After 30 iterations |
+# | Pixels | Pixels in [0, 1], for the rivals too | Exact projection | After 30 iterations |
+# | Top rival | Scaled to length 1 | Only two entries move (chapter 5) | After 30 iterations |
+# | Optimum | Scaled to length 1 | Exact projection | At the certified optimum (chapter 6) |
+#
+# We also give the paper the benefit of the doubt. Each reading has a grid of 12 settings that
+# covers the range that the paper recommends. On top of that it gets the winner of the paper's own
+# search, which tries about 80 settings on the test samples of three splits. The rivals get only
+# their 12 settings, or 5 for the two costly ones, SALPL and CDPL-style.
 
-# %%
-full, full_manifest = read_results(COMMITTED_STUDY), read_manifest(COMMITTED_STUDY)
-benchmarks = {name: comparison.benchmark_of(full, name) for name in PAPER_SIZES}
+# %% tags=["hide-input"]
+best_rival = gaps.best_rival(full)
+with figure(
+    "best-rival",
+    caption="The strongest of the paper's seven rivals, at the training size where LRSR-eLSR does "
+    "worst. For LRSR-eLSR to be the best method, a dot must lie left of the line. *Best on test* "
+    "includes the paper's search; *validated* does not. The control row has no search.",
+    alt="For four data sets and each reading, the best rival's accuracy minus LRSR-eLSR's, with "
+    "confidence intervals.",
+):
+    gaps_figure(best_rival, "best rival minus LRSR-eLSR (points)")
+readings = verdicts.by_reading(full, verdicts.ABOUT_RANKING)
+say(wording.best_rival(best_rival))
+show_table(gaps.as_table(best_rival), folded="The figures in this plot")
 
 # %% [markdown]
-# ### The methods and their grids
+# ## Does it beat its forerunners?
 #
-# - `LRSReLSR` is the paper's method: 30 rounds of ADMM. `-certified` is the same model at its true
-#   optimum (notebook 6), and `-top_rival` is the other reading of its step 5 (notebook 5).
-# - The paper's seven rivals are `DLSR`, `ReLSR`, `LRDLSR`, `FDLSR`, `SNTSL`, `SALPL` and `CDPL`.
-#   `LSR`, `ICSDLSR` and `LISStLSR` belong to the same family (notebook 4).
-# - Logistic regression, plain nearest neighbour and `SVC` give perspective. Like the family, they
-#   see each image at length 1.
-# - `AutoLSR` (notebook 9) also transforms the pixels and may use a kernel, so it plays by other
-#   rules. `AutoRidge` is its ridge stage alone, and `TransformedSVC` is `SVC` with its transforms.
-#
-# *Evidence* says how sure we are that a method is the published one: *checked* against its
-# authors' results, a *standard* formula, or *rebuilt* from descriptions. A win over a rebuilt
-# method says little about the original. Those marked † are costly, so they get four settings and
-# 30 rounds.
-#
-# A grid is too narrow if its best setting lies at an end. The last column counts the cells (a data
-# set at one size) where an end of the longest axis has the best mean validation accuracy, and says
-# by how many points it beats the inside. Four settings cannot hold the best penalty of all four
-# data sets on their inside, so the methods that have only four may be a little underrated. Where a
-# grid has several parameters, their values are paired, and not all combined. So for
-# `TransformedSVC`, whose twelve settings must cover eight transforms, a winning end of `gamma` can
-# also be a winning transform, and a larger grid might serve it better.
+# LRSR-eLSR builds on DLSR and ReLSR (chapter 4), and the paper says that it beats both on Yale B,
+# LFW and COIL-20. But those two have a bias, and the paper's steps show none. To see how much that
+# matters, we add a **control**: LRSR-eLSR with a bias. It is not a reading of the paper, so it
+# decides no verdict.
 
-# %%
-show_table(comparison.grid_table(full, full_manifest), index=False)
+# %% tags=["hide-input"]
+forerunners = gaps.forerunners(chosen)
+with figure(
+    "forerunners",
+    caption="DLSR and ReLSR against each reading, validated and averaged over the four sizes. "
+    "The last row differs from the first only in having a bias.",
+    alt="For four data sets and each reading, the accuracy of DLSR and of ReLSR minus that of "
+    "LRSR-eLSR, with confidence intervals.",
+):
+    gaps_figure(forerunners, "forerunner minus LRSR-eLSR (points)")
+say(wording.bias(forerunners))
+show_table(gaps.as_table(forerunners), folded="The figures in this plot")
 
 # %% [markdown]
-# ### Accuracy, validated
+# ## How does it compare with everything else?
 #
-# The picture comes first. Each dot is a method's lead over LRSR-eLSR, averaged over the four sizes,
-# with its interval. Blue marks the paper's seven rivals: for the paper to be right, the blue dots
-# must lie left of the line.
+# The study holds all the methods of chapter 4, and a few from outside that family: logistic
+# regression, the nearest neighbour on plain pixels, a support vector machine (`SVC`), and the
+# self-tuning `AutoLSR` of chapter 9. A method marked † is rebuilt from a short description and
+# stopped early to keep the study affordable, so its result says little about the published method.
 
-# %%
-show_differences(full)
-
-# %%
-for name, rows in benchmarks.items():
-    say(f"**{name}**: validated test accuracy (%). " + comparison.LFW_NOTE * (name == "lfw"))
-    show_table(comparison.accuracy_table(rows, full_manifest, validated), index=False)
+# %% tags=["hide-input"]
+with figure(
+    "all-methods",
+    caption="Every method against the default reading, validated and averaged over the four "
+    "sizes. A dot right of the line is a method that beats LRSR-eLSR. Blue marks the paper's "
+    "seven rivals.",
+    alt="For four data sets, the accuracy of about thirty methods minus that of LRSR-eLSR, with "
+    "confidence intervals.",
+):
+    plots.show_differences(full)
+means = 100 * chosen.pivot_table("test_accuracy", ["dataset", "per_class"], "method")
+say(wording.ridge(means))
+for rows, words in ((chosen, "Validated"), (best_on_test(benchmark), "Best-on-test")):
+    for name, title in verdicts.SET_NAMES.items():
+        table = comparison.marked_means(select(rows, dataset=name))
+        show_table(table, folded=f"{words} accuracy (%) on {title}; ★ marks the best")
 
 # %% [markdown]
-# ### Paired differences from LRSR-eLSR
-#
-# Each method minus LRSR-eLSR, validated, with interval (1) and its wins in the ten splits.
+# A grid is too narrow if its best setting lies at one of its ends, since a still better setting
+# may lie beyond. We count how often that happens, for every method.
 
-# %%
-for name, rows in benchmarks.items():
-    say(f"**{name}**: points above LRSR-eLSR. " + comparison.LFW_NOTE * (name == "lfw"))
-    show_table(comparison.paired_table(rows, full_manifest).drop(columns="Settings"), index=False)
-
-# %% [markdown]
-# ### Accuracy, best on test
-#
-# In these four tables alone, **the test data chose the setting**, one for each cell.
-
-# %%
-for name, rows in benchmarks.items():
-    say(f"**{name}**: best-on-test accuracy (%). " + comparison.LFW_NOTE * (name == "lfw"))
-    show_table(comparison.accuracy_table(rows, full_manifest, best_on_test), index=False)
+# %% tags=["hide-input"]
+grids = comparison.grid_table(full, manifest)
+say(wording.edges(grids))
+show_table(grids, index=False, folded="Every grid, and how often one of its ends wins")
+with figure(
+    "accuracy-and-time",
+    caption="Left: validated accuracy, averaged over all sets and sizes. Right: the time to fit "
+    "every setting of the grid once, on the first split at each set's smallest size. Orange marks "
+    "LRSR-eLSR.",
+    alt="About thirty methods, sorted by mean accuracy, each with its fitting time on a "
+    "logarithmic scale.",
+):
+    plots.show_accuracy_against_time(full)
 
 # %% [markdown]
-# ### Accuracy against time
+# ## Which matters more, the loss or the features?
 #
-# Up and to the left is better. The time is that of one fit, its factorisation included. The
-# search through the grid is not counted, except for `AutoLSR` and `AutoRidge`, whose one fit is
-# their search. Plain nearest neighbour fits nothing and is left out.
+# All the methods of chapter 4 change the loss and keep the pixels. `AutoLSR` does the opposite: it
+# keeps the plain squared loss of ridge regression, and changes three other things at once. It
+# tunes itself by leave-one-out, it may transform the pixels, and it may use a kernel (chapter 9
+# explains all three). To see which change helps, we make them one at a time. Then we give
+# LRSR-eLSR the very same features.
 
-# %%
-show_accuracy_against_time(full)
+# %% tags=["hide-input"]
+steps = gaps.steps(full)
+with figure(
+    "loss-or-features",
+    caption="The steps from ridge regression to `AutoLSR`, at each set's smallest size. The last "
+    "two rows have the same features and the same tuning, and differ only in the loss.",
+    alt="For four data sets, the accuracy of eight variants of ridge regression and LRSR-eLSR "
+    "minus that of LRSR-eLSR on pixels.",
+):
+    gaps_figure(steps, "accuracy minus that of LRSR-eLSR on unit-length pixels (points)")
+finding(
+    wording.steps(steps),
+    auto_mean_gain=(means.AutoLSR - means.LRSReLSR).mean(),
+    auto_smallest_lead=(means.AutoLSR - means.drop(columns=["AutoLSR", "AutoRidge"]).T.max()).min(),
+)
+show_table(gaps.as_table(steps), folded="The figures in this plot")
 
 # %% [markdown]
-# ### The verdicts
+# ## The verdicts
 #
-# A claim **holds** if the means meet its rule. It **does not hold** if a 95% interval rules it
-# out, and is otherwise **inconclusive**. P1 to P4 are judged on the paper's own terms, best on
-# test, with the validated result beside it. A figure such as "−0.50 [−0.80, −0.20] on FDLSR at 15"
-# is LRSR-eLSR's lead, with its interval, in the comparison that is hardest on the claim.
+# Under one reading, a claim **holds** if the means meet its rule. It **does not hold** if a 95%
+# interval rules it out. Otherwise it is **inconclusive**. Overall, a claim holds or does not hold
+# only if it does so under every reading. If it holds under some, it **depends on the reading**.
 
-# %%
-claims = verdicts.judge(full, verdicts.ABOUT_RANKING)
-show_claims(claims)
+# %% tags=["hide-input"]
+claims = verdicts.combined(readings)
+show_table(verdicts.matrix(readings), index=False)
+finding(
+    wording.verdicts(readings, "how LRSR-eLSR ranks among its rivals"),
+    ranking_claims_held=wording.count_held(claims),
+    mean_lead_over_ridge=(means.LRSReLSR - means.LSR).mean(),
+)
 say(LIMITS)
+show_claims(claims, folded="Each claim's rule")
+show_table(verdicts.evidence(readings), index=False, folded="Our figures under every reading")
 
 # %% [markdown]
-# Would the verdicts differ if we solved the model exactly, or read its step 5 the other way?
-
-# %%
-readings = verdicts.verdicts_by_reading(full, verdicts.ABOUT_RANKING)
-show_table(readings, index=False)
-say(verdicts.changes(readings))
-
-# %%
-means = 100 * validated(full.query("experiment == 'benchmark'")).pivot_table(
-    "test_accuracy", ["dataset", "per_class"], "method"
-)
-over_ridge = means.LRSReLSR - means.LSR
-held = [claim.name for claim in claims if claim.verdict == HOLDS]
-finding(
-    f"Of the paper's {len(claims)} claims about how LRSR-eLSR ranks among its rivals, "
-    f"{', '.join(held) or 'none'} held in our study. On four data sets at four sizes, its lead "
-    f"over tuned ridge regression runs from {over_ridge.min():+.1f} to {over_ridge.max():+.1f} "
-    f"points, and averages {over_ridge.mean():+.1f}.",
-    ranking_claims_held=len(held),
-    mean_lead_over_ridge=over_ridge.mean(),
-)
-
-# %% [markdown]
-# ### Where a real gain comes from
+# ## Summary
 #
-# `AutoLSR` against the best of the other methods, its own ridge stage aside, validated. A negative
-# lead is a cell that it loses.
-
-# %%
-leads = comparison.leads(full[full.method != "AutoRidge"], "AutoLSR")
-show_table(leads, index=False)
-gains = means.sub(means.LRSReLSR, axis=0).mean()
-finding(
-    "Better features matter more than a better loss. Against LRSR-eLSR in our study, the "
-    f"self-tuning AutoLSR averages {gains.AutoLSR:+.1f} points, and its ridge stage alone "
-    f"{gains.AutoRidge:+.1f}. A support vector machine averages {gains.SVC:+.1f}, or "
-    f"{gains.TransformedSVC:+.1f} with AutoLSR's pixel transforms.",
-    auto_mean_gain=gains.AutoLSR,
-    auto_smallest_lead=leads.Lead.min(),
-)
-
-# %% [markdown]
-# ## Recap
-#
-# - Give every method the same splits and a grid that covers its good region.
-# - Choose settings on validation data. A table chosen on test data must say so.
+# - Give every method the same splits, and a grid that covers its good region.
+# - Choose settings on validation data. A table that was chosen on test data must say so.
 # - Compare within each split, and read the interval before the mean.
-# - A study is a table of fits. Adding a method adds rows, and changes none.
+# - Where a source is unclear, test every reasonable reading, and say what depends on the choice.
+# - To learn which of several changes helps, make them one at a time.
 #
 # ## Exercises
 #
-# **1.** Write the validated choice yourself: for each size, split and method in `live`, find the
-# best validation accuracy. Check it against `validated`.
+# ### Exercise 7.1: choose a setting without peeking
+#
+# `validation` and `test` hold accuracies, with one row per split and one column per setting.
+# Return the validated accuracy: the mean test accuracy of the setting that each split's validation
+# set prefers.
+
+
+# %% tags=["exercise"]
+def validated_accuracy(validation: np.ndarray, test: np.ndarray) -> float: ...
+
+
+check("7.1", validated_accuracy)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# `validation.argmax(axis=1)` gives each split's choice. Different splits may choose differently.
+#
+# </details>
 #
 # <details><summary>Solution</summary>
 #
 # ```python
-# keys = ["per_class", "repeat", "method"]
-# best = live.groupby(keys).validation_accuracy.max().dropna()
-# assert best.equals(validated(live).set_index(keys).validation_accuracy)
+# def validated_accuracy(validation, test):
+#     choices = validation.argmax(axis=1)
+#     return test[np.arange(len(test)), choices].mean()
+#
+#
+# check("7.1", validated_accuracy)
 # ```
 #
 # </details>
 #
-# **2.** Compute interval (1) for ridge (`LSR`) minus LRSR-eLSR on `yaleb` at 10 a class, and check
-# it against the library. How much wider is it if you forget that the splits are paired?
+# ### Exercise 7.2: a paired interval
+#
+# `rival` and `ours` hold two methods' accuracies on the same splits. Return the two ends of the
+# interval of equation (7.1) for the rival minus ours.
+
+
+# %% tags=["exercise"]
+def paired_interval(rival: np.ndarray, ours: np.ndarray) -> tuple[float, float]: ...
+
+
+check("7.2", paired_interval)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# `scipy.stats.t.ppf(0.975, N - 1)` is $q$. NumPy's `std` needs `ddof=1` to estimate $s$.
+#
+# </details>
 #
 # <details><summary>Solution</summary>
 #
 # ```python
 # from scipy import stats
 #
-# from elsr.study.tables import Difference
 #
-# cell = comparison.by_split(validated(benchmarks["yaleb"])).loc[10]
-# d, t = cell.LSR - cell.LRSReLSR, stats.t.ppf(0.975, len(cell) - 1)
-# paired = t * d.std() / len(d) ** 0.5
-# unpaired = t * ((cell.LSR.var() + cell.LRSReLSR.var()) / len(d)) ** 0.5
-# print(f"unpaired, the interval is {unpaired / paired:.1f} times as wide")
-# assert abs(100 * (d.mean() + paired) - Difference.of(d).high) < 1e-6
+# def paired_interval(rival, ours):
+#     differences, N = rival - ours, len(ours)
+#     half = stats.t.ppf(0.975, N - 1) * differences.std(ddof=1) / np.sqrt(N)
+#     return differences.mean() - half, differences.mean() + half
+#
+#
+# check("7.2", paired_interval)
 # ```
 #
 # </details>

@@ -5,12 +5,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from elsr.datasets import Dataset
 from elsr.plots.claims import gaps_figure
 from elsr.plots.style import COLOURS
 from elsr.study import gaps
 from elsr.study.comparison import by_split, in_order, label
 from elsr.study.methods import ON_PIXELS, PAPERS, PAPERS_RIVALS, PIXELS
 from elsr.study.tables import Difference, select, validated
+from elsr.study.trials import Rows
 
 _WIDEST_GAP = 12
 
@@ -54,6 +56,27 @@ def show_accuracy_against_time(results: pd.DataFrame) -> None:
     left.set_yticks(range(len(names)), map(label, accuracy.index), parse_math=False, size=9)
     left.set(xlabel="mean test accuracy (%)", ylim=(-0.7, len(names) - 0.3))
     right.set(xlabel="processor seconds for the whole grid", xscale="log")
+    plt.show()
+
+
+def show_split(dataset: Dataset, split: Rows) -> None:
+    """Up to 15 of the first class's samples in each part of a split: as images, or as lines."""
+    parts = {
+        "Fitted": split.train[split.fit],
+        "Validation": split.train[split.validation],
+        "Test": split.test,
+    }
+    _, grid = plt.subplots(3, figsize=(7.5, 2.4), sharex=True)
+    for axes, (title, rows) in zip(grid, parts.items(), strict=True):
+        samples = dataset.X[rows[dataset.y[rows] == dataset.y[split.train[0]]]]
+        if dataset.image_shape and len(samples):
+            strip = np.hstack(list(samples[:15].reshape(-1, *dataset.image_shape)))
+            axes.imshow((strip - strip.min()) / (np.ptp(strip) or 1), "gray")
+            axes.set(xlim=(-0.5, 15 * dataset.image_shape[1]), xticks=[], yticks=[], frame_on=False)
+        else:
+            axes.plot(samples[:15].T, ".-", color=COLOURS[0], linewidth=0.5, markersize=2)
+            grid[-1].set_xlabel("feature")
+        axes.set_ylabel(f"{title}\n({len(samples):,})", rotation=0, ha="right", va="center")
     plt.show()
 
 

@@ -66,6 +66,16 @@ def accuracy_table(
     return table
 
 
+def marked_means(chosen: pd.DataFrame) -> pd.DataFrame:
+    """One data set's accuracies in percent by method and size, with a star on each size's best."""
+    scores = (100 * chosen.test_accuracy).groupby([chosen.method, chosen.per_class])
+    means, spreads = scores.mean().unstack().round(2), scores.std().unstack()
+    stars = (means == means.max()).map(lambda is_best: " ★" * is_best)
+    table = means.map("{:.2f} ± ".format) + spreads.map("{:.2f}".format) + stars
+    table = table.loc[in_order(chosen.method)].rename_axis(index=None, columns=None)
+    return table.rename(index=label, columns="{} per class".format)
+
+
 def by_split(chosen: pd.DataFrame) -> pd.DataFrame:
     """One data set's test accuracies, with a row a (size, repeat) and a column a method."""
     return chosen.pivot(index=["per_class", "repeat"], columns="method", values="test_accuracy")

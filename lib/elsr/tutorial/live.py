@@ -1,7 +1,9 @@
 """The study as notebooks run it: parameters that arrive as text, and work that stays small."""
 
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,11 +13,16 @@ from elsr.core.neighbours import unit_rows
 from elsr.datasets import NAMES, Dataset, load_for_comparison
 from elsr.datasets.budget import Budget
 from elsr.datasets.splits import largest_per_class
+from elsr.study.comparison import benchmark_of
 from elsr.study.experiments import EXPERIMENTS
+from elsr.study.methods import PAPERS
 from elsr.study.plan import Plan, make_plan
+from elsr.study.runner import run_plan
 from elsr.study.settings import as_json, parse_grid
+from elsr.study.store import read_manifest
 from elsr.study.tables import validated
-from elsr.study.trials import rows_of
+from elsr.study.trials import Rows, rows_of
+from elsr.tutorial.display import as_text
 
 _BUDGET = Budget()
 
@@ -83,3 +90,56 @@ def predictions(plan: Plan, rows: pd.DataFrame, name: str) -> tuple[ndarray, nda
     X = unit_rows(dataset.X) if method.needs_unit_rows else dataset.X
     model = method.build(setting, int(row["repeat"])).fit(X[split.train], dataset.y[split.train])
     return dataset.y[split.test], model.predict(X[split.test])
+
+
+@dataclass(frozen=True)
+class LiveStudy:
+    """The benchmark rows of a plan's first data set, kept with the plan that made them."""
+
+    plan: Plan
+    rows: pd.DataFrame
+    manifest: dict[str, Any]
+
+    @classmethod
+    def run(cls, plan: Plan, out: str | None, jobs: int, scheduler: str | None) -> Self:
+        with TemporaryDirectory() as scratch:
+            folder = Path(out or scratch).expanduser()
+            results = run_plan(plan, folder, jobs, scheduler, progress=out is not None)
+            return cls(plan, benchmark_of(results, plan.datasets[0].name), read_manifest(folder))
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.plan.datasets[0]
+
+    @property
+    def splits(self) -> dict[str, Any]:
+        """The arguments with which `run_study` makes the same splits."""
+        sizes, repeats = sorted(set(self.rows.per_class)), self.rows.repeat.nunique()
+        return {"per_class": sizes, "repeats": repeats, "seed": self.plan.seed}
+
+    @property
+    def reference(self) -> str:
+        fitted = validated(self.rows).method
+        return PAPERS if PAPERS in set(fitted) else fitted.iloc[0]
+
+    def first_split(self) -> Rows:
+        size = self.rows.per_class.min()
+        return rows_of(self.dataset.y, self.dataset.is_test, size, 0, self.plan.seed)
+
+    def predictions(self) -> tuple[ndarray, ndarray]:
+        return predictions(self.plan, self.rows, self.plan.methods["benchmark"][0].name)
+
+    def metrics(self) -> dict[str, Any]:
+        means = validated(self.rows).groupby("method").test_accuracy.mean().round(6)
+        best = {"live_best_method": means.idxmax(), "live_best_accuracy": means.max()}
+        return best | {f"live_accuracy_{name}": mean for name, mean in means.items()}
+
+    def summary(self) -> str:
+        metrics, sizes = self.metrics(), ", ".join(map(str, self.splits["per_class"]))
+        failed = sum(self.rows.status != "ok")
+        return (
+            f"On {as_text(self.dataset.name)} with {sizes} training samples per class, "
+            f"{as_text(metrics['live_best_method'])} has the highest mean validated accuracy of the "
+            f"{self.rows.method.nunique()} methods in the small study: "
+            f"{metrics['live_best_accuracy']:.0%}."
+        ) + f" {failed} of the {len(self.rows):,} fits failed." * (failed > 0)
