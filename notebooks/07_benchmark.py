@@ -223,9 +223,10 @@ print(f"validated accuracy: {validated(rows).test_accuracy.mean():.0%}")
 # We also give the paper the benefit of the doubt. Each reading has a grid of 12 settings that
 # covers the range that the paper recommends. On top of that it gets the winner of the paper's own
 # search, which tries about 80 settings on the test samples of three splits. The rivals get only
-# their 12 settings, or 5 for the two costly ones, SALPL and CDPL-style.
+# their 12 settings, or 4 to 5 for the two costly ones, SALPL and CDPL-style.
 
 # %% tags=["hide-input"]
+say(comparison.splits_note(full) or "Every method has all ten splits.")
 best_rival = gaps.best_rival(full)
 with figure(
     "best-rival",
@@ -345,7 +346,7 @@ finding(
     ranking_claims_held=wording.count_held(claims),
     mean_lead_over_ridge=(means.LRSReLSR - means.LSR).mean(),
 )
-say(LIMITS)
+say(f"{LIMITS} {comparison.splits_note(full)}")
 show_claims(claims, folded="Each claim's rule")
 show_table(verdicts.evidence(readings), index=False, folded="Our figures under every reading")
 

@@ -49,7 +49,7 @@ from elsr.paths import COMMITTED_STUDY
 from elsr.plots import sensitivity as plots
 from elsr.plots.claims import gaps_figure
 from elsr.plots.style import use_style
-from elsr.study import gaps, verdicts
+from elsr.study import comparison, gaps, verdicts
 from elsr.study.claims import LIMITS
 from elsr.study.described_grids import ROBUST
 from elsr.study.store import read_results
@@ -309,7 +309,7 @@ finding(
     penalty_claims_held=wording.count_held(claims),
     largest_gain_from_e=max(-lines["Default"][""].mean for lines in without_e.values()),
 )
-say(LIMITS)
+say(f"{LIMITS} {comparison.splits_note(full)}")
 show_claims(claims, folded="Each claim's rule")
 show_table(verdicts.evidence(readings), index=False, folded="Our figures under every reading")
 

@@ -6,7 +6,8 @@ from elsr.report import summary
 from elsr.study import export
 from elsr.study.experiments import EXPERIMENTS, methods_of
 from elsr.study.fitting import Job, run_job
-from elsr.study.methods import BUILT_IN
+from elsr.study.methods import BUILT_IN, PAPERS, PAPERS_RIVALS, READINGS
+from elsr.study.rules import CLAIMED_SIZES
 from elsr.study.settings import as_json
 from elsr.study.store import KEY, TRIAL, read_manifest, read_results
 from elsr.study.trials import PAPER_SIZES, Trial
@@ -17,10 +18,27 @@ def results():
     return read_results(COMMITTED_STUDY)
 
 
-def test_every_method_ran_its_whole_grid_on_all_160_splits(results):
-    counts = results.query("experiment == 'benchmark'").method.value_counts()
-    assert counts.to_dict() == {name: 160 * len(m.settings) for name, m in BUILT_IN.items()}
+def test_every_method_ran_its_whole_grid_on_the_same_first_splits_of_all_16_cells(results):
+    rows = results.query("experiment == 'benchmark'")
+    splits = rows.groupby("method").repeat.max() + 1
+    whole = {name: 16 * splits[name] * len(it.settings) for name, it in BUILT_IN.items()}
+    assert rows.method.value_counts().to_dict() == whole
     assert not results.duplicated(KEY).any() and set(results.status) == {"ok"}
+    assert set(splits[[PAPERS, *PAPERS_RIVALS]]) == {10}
+
+
+def test_each_readings_search_has_a_winner_on_all_its_splits_in_every_claimed_cell(results):
+    for reading in READINGS:
+        rows = results[results.method == reading]
+        searched = rows[rows.experiment == "search"]
+        splits = searched.groupby(["dataset", "per_class", "setting"]).size()
+        for dataset, sizes in CLAIMED_SIZES.items():
+            for size in sizes:
+                assert len(splits[dataset, size]) >= 71
+                assert (
+                    splits[dataset, size].max()
+                    == rows.query("experiment == 'benchmark'").repeat.nunique()
+                )
 
 
 def test_the_manifest_describes_todays_methods():
@@ -58,4 +76,4 @@ def test_the_committed_tables_and_claims_are_up_to_date(results):
         committed = (COMMITTED_STUDY / "tables" / f"{name}.csv").read_text("utf-8-sig")
         assert committed == export.as_csv(table), "run: python -m elsr.study.summary"
     readme = summary.README.read_text("utf-8")
-    assert summary.refreshed(readme) == readme and "| P11 |" in readme and "| B3 |" in readme
+    assert summary.refreshed(readme) == readme and "| P13 (LFW) |" in readme and "| B3 |" in readme

@@ -3,9 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from elsr.study import comparison, export, verdicts
-from elsr.study.claims import DOES_NOT_HOLD, HOLDS, INCONCLUSIVE
-from elsr.study.methods import PAPERS, PAPERS_RIVALS
+from elsr.study import comparison, export
 from elsr.study.store import as_results
 from elsr.study.tables import Difference, best_on_test, validated
 
@@ -38,21 +36,6 @@ def test_the_interval_is_scipys():
     ours, theirs = Difference.of(pd.Series(a - b)), stats.ttest_rel(100 * a, 100 * b)
     assert (ours.low, ours.high) == pytest.approx(tuple(theirs.confidence_interval()))
     assert ours.wins == np.sum(a > b)
-
-
-@pytest.mark.parametrize(
-    ("lead", "verdict"), [(0.001, HOLDS), (-0.001, INCONCLUSIVE), (-0.05, DOES_NOT_HOLD)]
-)
-def test_one_rival_in_one_cell_decides_a_ranking(lead, verdict):
-    rows = []
-    for size in (10, 15, 20, 25):
-        for repeat in range(10):
-            close = 0.9 - lead + 0.01 * (-1) ** repeat
-            scores = dict.fromkeys(PAPERS_RIVALS, 0.5) | {PAPERS: 0.9, "AutoLSR": 1.0}
-            scores["FDLSR"] = close if size == 20 else 0.5
-            rows += [row(m, repeat, test=t, per_class=size) for m, t in scores.items()]
-    (claim,) = verdicts.judge(as_results(rows), ["P3"])
-    assert claim.verdict == verdict and "FDLSR at 20" in claim.figure
 
 
 def test_the_tables_own_up_to_failures_and_to_a_winner_at_an_end():

@@ -11,6 +11,7 @@ from elsr.plots.style import COLOURS
 from elsr.study import gaps
 from elsr.study.comparison import by_split, in_order, label
 from elsr.study.methods import ON_PIXELS, PAPERS, PAPERS_RIVALS, PIXELS
+from elsr.study.store import TRIAL
 from elsr.study.tables import Difference, select, validated
 from elsr.study.trials import Rows
 
@@ -45,7 +46,8 @@ def show_accuracy_against_time(results: pd.DataFrame) -> None:
     rows = select(results, experiment="benchmark")
     # Plain nearest neighbour fits nothing, and would stretch both axes.
     names = [name for name in _shown(rows) if name != "KNeighborsClassifier"]
-    accuracy = 100 * validated(rows).groupby("method").test_accuracy.mean()[names].sort_values()
+    table = validated(rows).pivot(index=TRIAL, columns="method", values="test_accuracy")
+    accuracy = 100 * table[names].sub(table[PAPERS], axis=0).mean().sort_values()
     first = rows[rows.per_class == rows.groupby("dataset").per_class.transform("min")]
     seconds = select(first, repeat=0).groupby("method").seconds.sum() / first.dataset.nunique()
     _, (left, right) = plt.subplots(1, 2, figsize=(7.5, 1 + 0.2 * len(names)), sharey=True)
@@ -54,7 +56,7 @@ def show_accuracy_against_time(results: pd.DataFrame) -> None:
         axes.scatter(values, range(len(names)), 16, colours)
         axes.grid(alpha=0.25)
     left.set_yticks(range(len(names)), map(label, accuracy.index), parse_math=False, size=9)
-    left.set(xlabel="mean test accuracy (%)", ylim=(-0.7, len(names) - 0.3))
+    left.set(xlabel="accuracy minus LRSR-eLSR's (points)", ylim=(-0.7, len(names) - 0.3))
     right.set(xlabel="processor seconds for the whole grid", xscale="log")
     plt.show()
 

@@ -1,21 +1,22 @@
 """Refresh all that is computed from the committed study: python -m elsr.study.summary
 
-That is its tables, one figure, and the marked parts of reports/README.md.
+That is its tables, two figures, and the marked parts of reports/README.md.
 """
 
 import re
-from dataclasses import asdict
 
 import nbformat
 import pandas as pd
 
 from elsr.paths import COMMITTED_STUDY, NOTEBOOKS
 from elsr.plots.benchmark import differences_figure
+from elsr.plots.claims import matrix_figure
 from elsr.plots.style import use_style
 from elsr.study import verdicts
 from elsr.study.claims import LIMITS
+from elsr.study.comparison import splits_note
 from elsr.study.export import as_markdown, export_tables
-from elsr.study.store import read_results
+from elsr.study.store import read_manifest, read_results
 
 README = COMMITTED_STUDY.parent / "README.md"
 
@@ -33,17 +34,22 @@ def _blog_claims() -> list[dict[str, str]]:
 
 
 def computed_parts() -> dict[str, str]:
-    results = read_results(COMMITTED_STUDY)
-    claims = pd.DataFrame([*_blog_claims(), *map(asdict, verdicts.judge(results))])
-    claims = claims[["name", "says", "verdict", "rule", "figure"]]
-    table = as_markdown(claims.set_axis(["", "Claim", "Verdict", "Rule", "Our figure"], axis=1))
-    changes = verdicts.changes(verdicts.verdicts_by_reading(results))
-    counts = results.groupby("experiment").size()
+    results, manifest = read_results(COMMITTED_STUDY), read_manifest(COMMITTED_STUDY)
+    readings = verdicts.by_reading(results)
+    blog = pd.DataFrame(_blog_claims())[["name", "says", "verdict", "rule", "figure"]]
+    blog.columns = pd.Index(["", "Claim", "Verdict", "Rule", "Our figure"])
+    rules = {claim.name.split()[0]: claim.rule for claim in verdicts.combined(readings)}
+    counts, runs = results.groupby("experiment").size(), pd.DataFrame(manifest["runs"])
     return {
-        "claims": f"{table}\n{LIMITS}\n\nRead or solved another way, {changes}\n",
+        "blog": as_markdown(blog),
+        "claims": f"{as_markdown(verdicts.matrix(readings))}\n{LIMITS} {splits_note(results)}\n",
+        "rules": as_markdown(pd.DataFrame(rules.items(), columns=["", "It holds if"])),
+        "evidence": as_markdown(verdicts.evidence(readings)),
         "rows": f"{len(results):,} fits, of which {(results.status != 'ok').sum()} failed: "
         + ", ".join(f"{count:,} in `{name}`" for name, count in counts.items())
         + ".\n",
+        "time": f"{runs.fits.sum():,} fits in {runs.processor_seconds.sum() / 60:.0f} processor "
+        f"minutes, on {' and '.join(runs.processor.unique())}.\n",
     }
 
 
@@ -59,5 +65,8 @@ def refreshed(text: str) -> str:
 def main() -> None:
     export_tables(COMMITTED_STUDY)
     use_style()
-    differences_figure(read_results(COMMITTED_STUDY)).savefig(README.with_name("differences.png"))
+    results = read_results(COMMITTED_STUDY)
+    differences_figure(results).savefig(README.with_name("differences.png"))
+    matrix = verdicts.matrix(verdicts.by_reading(results))
+    matrix_figure(matrix).savefig(README.with_name("verdicts.png"))
     README.write_text(refreshed(README.read_text("utf-8")), "utf-8")

@@ -116,12 +116,12 @@ _TRANSFORMED = [
     {"transform_name": name, "C": 100 / gamma, "gamma": gamma}
     for name, gammas in {
         "standardised": (0.1,),
-        "fourth root, standardised": (0.001, 0.01, 0.5),
+        "fourth root, standardised": (0.01, 0.5),
         "ranks": (0.1,),
         "raw": (1.0,),
         "unit length": (0.5,),
-        "square root, unit length": (0.5, 2.0, 4.0),
-        "fourth root, unit length": (0.001, 0.01, 2.0, 4.0),
+        "square root, unit length": (0.5, 2.0),
+        "fourth root, unit length": (0.01, 2.0),
         "contrast": (0.1, 2.0),
     }.items()
     for gamma in gammas

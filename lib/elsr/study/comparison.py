@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from elsr.study.described_grids import DESCRIBED
-from elsr.study.methods import BUILT_IN, ON_PIXELS, PAPERS
-from elsr.study.tables import Difference, parameters, validated
+from elsr.study.methods import BUILT_IN, CERTIFIED, ON_PIXELS, PAPERS
+from elsr.study.tables import Difference, parameters, select, validated
 
 LFW_NOTE = "Our LFW crop may differ from the paper's, so compare these only with each other."
 _LABELS = {"CDPL": "CDPL-style †", "SALPL": "SALPL †", "LISStLSR": "LISStLSR †"}
@@ -73,7 +73,29 @@ def marked_means(chosen: pd.DataFrame) -> pd.DataFrame:
     stars = (means == means.max()).map(lambda is_best: " ★" * is_best)
     table = means.map("{:.2f} ± ".format) + spreads.map("{:.2f}".format) + stars
     table = table.loc[in_order(chosen.method)].rename_axis(index=None, columns=None)
-    return table.rename(index=label, columns="{} per class".format)
+    table = table.rename(columns="{} per class".format)
+    return table.assign(Splits=chosen.groupby("method").repeat.nunique()).rename(index=label)
+
+
+def splits_note(results: pd.DataFrame) -> str:
+    """A sentence that names the methods with fewer splits than the others; empty if none has."""
+    splits = select(results, experiment="benchmark").groupby("method").repeat.nunique()
+    groups = {
+        "the pixels reading and its rivals": splits.index.str.endswith(ON_PIXELS),
+        "the optimum reading": splits.index == CERTIFIED,
+        "the six methods rebuilt from one sentence each": splits.index.isin(list(DESCRIBED)),
+    }
+    counts = {words: splits[chosen].min() for words, chosen in groups.items()}
+    if "features" in set(results.experiment.unique()):
+        counts["the steps of AutoLSR"] = select(results, experiment="features").repeat.nunique()
+    fewer = [f"{count} for {words}" for words, count in counts.items() if count < splits.max()]
+    if not fewer:
+        return ""
+    return (
+        f"The study is not finished. Of its {splits.max()} splits at each size, it has only the "
+        f"first {', '.join(fewer)}. Comparisons use the splits that both sides have, so those "
+        "intervals are wider, and their verdicts less sure."
+    )
 
 
 def by_split(chosen: pd.DataFrame) -> pd.DataFrame:

@@ -107,7 +107,8 @@ def steps(results: pd.DataFrame) -> Gaps:
     rows = results[results.experiment.isin(["benchmark", "features"])]
     rows = rows[rows.method.isin([PAPERS, *STEPS])]
     smallest = rows.per_class == rows.groupby("dataset").per_class.transform("min")
-    means = over_sizes(validated(rows[smallest]))
+    rows = rows[smallest & rows.repeat.isin(select(rows, experiment="features").repeat)]
+    means = over_sizes(validated(rows))
     return _by_set(
         STEPS, lambda data, it: {"": Difference.of(means[data][it] - means[data][PAPERS])}
     )

@@ -55,19 +55,16 @@ RIVALS: dict[str, Entry] = {
     ),
     "FDLSR": (FDLSR(), _sweep("beta", {"alpha": 1.0}, {"alpha": 0.1})),
     "SNTSL": (SNTSL(), _sweep("lam", {"beta": 1.0}, {"beta": 10.0})),
-    # The rebuilt methods cost far more, so they get five settings and 30 iterations.
-    "SALPL": (SALPL(max_iter=30), [{"lambda1": value} for value in (0.005, 0.05, 0.5, 5.0, 50.0)]),
-    "CDPL": (CDPL(max_iter=30), [{"eta": value} for value in (0.005, 0.05, 0.5, 5.0, 50.0)]),
-    "LISStLSR": (
-        LISStLSR(max_iter=30),
-        [{"lambda1": value} for value in (0.001, 0.01, 0.1, 1.0, 10.0)],
-    ),
+    # The rebuilt methods cost far more, so they get few settings and 30 iterations.
+    "SALPL": (SALPL(max_iter=30), [{"lambda1": value} for value in (0.005, 0.05, 0.5, 5.0)]),
+    "CDPL": (CDPL(max_iter=30), [{"eta": value} for value in (0.005, 0.05, 0.5, 5.0)]),
+    "LISStLSR": (LISStLSR(max_iter=30), [{"lambda1": value} for value in (0.001, 0.01, 0.1, 1.0)]),
 }
 
 
-def _on_pixels(name: str, fixed: Setting | None = None, **powers: int) -> Entry:
+def _on_pixels(name: str, **powers: int) -> Entry:
     model, settings = RIVALS[name]
-    return clone(model).set_params(unit_norm=False, **fixed or {}), longer(settings, **powers)
+    return clone(model).set_params(unit_norm=False), longer(settings, **powers)
 
 
 # The paper's seven rivals, and plain ridge.
@@ -80,6 +77,12 @@ RIVALS_ON_PIXELS: dict[str, Entry] = {
     # Its λ also shrinks Q, which does not depend on the scale, so β must grow to keep up.
     "SNTSL": _on_pixels("SNTSL", lam=2, beta=1),
     # Their noise terms grow with the samples, so those weights are a tenth of the defaults.
-    "SALPL": _on_pixels("SALPL", {"lambda3": 0.0003}, lambda1=2),
-    "CDPL": _on_pixels("CDPL", {"beta": 0.1}, eta=2),
+    "SALPL": (
+        SALPL(lambda3=0.0003, max_iter=30, unit_norm=False),
+        [{"lambda1": value} for value in (0.5, 5.0, 50.0, 500.0, 5000.0)],
+    ),
+    "CDPL": (
+        CDPL(beta=0.1, max_iter=30, unit_norm=False),
+        [{"eta": value} for value in (0.5, 5.0, 50.0, 500.0, 5000.0)],
+    ),
 }

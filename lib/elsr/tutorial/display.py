@@ -77,12 +77,12 @@ def show_table(
     display({"text/html": html, "text/plain": text}, raw=True, metadata={"elsr": kept})
 
 
-def show_claims(claims: Sequence[Claim]) -> None:
+def show_claims(claims: Sequence[Claim], folded: str | None = None) -> None:
     """Show rows of the claims table, which also open the report."""
     rows = [asdict(claim) for claim in claims]
     table = pd.DataFrame(rows)[["name", "says", "rule", "figure", "verdict"]]
     table = table.set_axis(["", "Claim", "Rule", "Our figure", "Verdict"], axis=1)
-    show_table(table, index=False, claims=rows)
+    show_table(table, index=False, folded=folded, claims=rows)
 
 
 def describe_reading(dataset: Dataset) -> str:

@@ -35,7 +35,7 @@ def cut_down(dataset: Dataset, per_class: int, seed: int) -> tuple[Dataset, int]
         rare = [np.flatnonzero(dataset.y == label)[:3] for label in np.unique(dataset.y)]
         rows = np.union1d(rows, np.concatenate(rare))
         X, y, name = dataset.X[rows], dataset.y[rows], f"a sample of {dataset.name}"
-        dataset = replace(dataset, X=X, y=y, is_test=None, name=name)
+        dataset = replace(dataset, X=X, y=y, is_test=None, name=name, files=None)
     affordable = _BUDGET.per_class(len(np.unique(dataset.y)))
     most = largest_per_class(dataset.y, dataset.is_test)
     leaving_a_third = most if dataset.is_test is not None else 2 * (most + 1) // 3
@@ -139,7 +139,7 @@ class LiveStudy:
         failed = sum(self.rows.status != "ok")
         return (
             f"On {as_text(self.dataset.name)} with {sizes} training samples per class, "
-            f"{as_text(metrics['live_best_method'])} has the highest mean validated accuracy of the "
-            f"{self.rows.method.nunique()} methods in the small study: "
+            f"{as_text(metrics['live_best_method'])} has the highest mean validated accuracy of "
+            f"the {self.rows.method.nunique()} methods in the small study: "
             f"{metrics['live_best_accuracy']:.0%}."
         ) + f" {failed} of the {len(self.rows):,} fits failed." * (failed > 0)

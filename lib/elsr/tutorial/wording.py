@@ -188,7 +188,7 @@ def stand_in(swept: pd.DataFrame) -> str:
 def ablation(panels: Gaps) -> str:
     return " ".join(
         f"Over all sets and readings, going {series} changes accuracy by "
-        f"{_range([gap for lines in panels.values() for gap in _of_readings(lines, series)])} points."
+        f"{_range([gap for it in panels.values() for gap in _of_readings(it, series)])} points."
         for series in (f"without {term}" for term in sensitivity.TERMS.values())
     )
 
