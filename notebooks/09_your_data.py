@@ -197,8 +197,8 @@ finding(
 # %% tags=["hide-input"]
 finding(
     wording.ranking(final.comparison),
-    winner_accuracy=final.comparison.by_split.iloc[:, 0].mean(),
-    auto_accuracy=final.comparison.by_split["AutoLSR"].mean(),
+    winner_accuracy=final.comparison.accuracy_of(final.comparison.winner),
+    auto_accuracy=final.comparison.accuracy_of("AutoLSR"),
 )
 
 # %% [markdown]

@@ -199,7 +199,7 @@ def test_the_search_follows_the_papers_stages_to_its_winner():
     for _ in range(4):
         jobs = search.next_jobs(trials, [method], as_results(list(made.values())))
         stages.append((len(jobs), len(jobs[0].settings)))
-        for job, setting in ((job, setting) for job in jobs for setting in job.settings):
+        for job, setting in [(it, setting) for it in jobs for setting in it.settings]:
             row = list(rows("search", PAPERS, percent(**setting), setting=setting))
             made[job.trial, as_json(setting)] = row[job.trial.repeat]
     assert stages == [(3, 8), (3, 64), (3, 8), (5, 1)]

@@ -22,7 +22,7 @@ from elsr.datasets import Dataset
 from elsr.models import batch
 from elsr.models.auto import AutoLSR
 from elsr.study.settings import Setting, as_json
-from elsr.study.tables import Difference, validated
+from elsr.study.tables import Difference, select, validated
 from elsr.study.trials import Trial, rows_of
 from elsr.tutorial import intervals, quick
 
@@ -34,7 +34,8 @@ _UNEVEN = 2
 class Comparison:
     """``chosen`` has one row per split and method, at the setting that validation chose.
 
-    If the classes are ``uneven``, its ``test_accuracy`` is balanced accuracy.
+    If the classes are ``uneven``, its ``test_accuracy`` is balanced accuracy. ``plain_accuracy``
+    is always the share of test samples that are right.
     """
 
     dataset: Dataset
@@ -63,6 +64,11 @@ class Comparison:
         largest = self.chosen[self.chosen.per_class == self.plan.sizes[-1]]
         table = largest.pivot_table("test_accuracy", "repeat", "method")
         return table[[name for name in self.curves.index if name in table]]
+
+    def accuracy_of(self, method: str) -> float:
+        """A method's mean plain accuracy at the largest size, however uneven the classes."""
+        rows = select(self.chosen, method=method, per_class=self.plan.sizes[-1])
+        return float(rows.plain_accuracy.mean())
 
     @property
     def means(self) -> pd.DataFrame:
@@ -110,23 +116,24 @@ def compare(dataset: Dataset, per_class: int, repeats: int, seed: int) -> Compar
     X, y = plan.sample.X, plan.sample.y
     failures: dict[str, str] = {}
 
-    def scores(name: str, settings: list[Setting], fit: ndarray, new: ndarray) -> list[float]:
+    def scores(name: str, settings: list[Setting], fit: ndarray, new: ndarray) -> ndarray:
+        """One row per setting: its score, and its plain accuracy."""
         found = []
         for labels in _predictions(methods[name][0], settings, X[fit], y[fit], X[new]):
             if isinstance(labels, Exception):
                 failures.setdefault(name, f"{type(labels).__name__}: {labels}")
-                found.append(np.nan)
+                found.append((np.nan, np.nan))
             else:
                 right = pd.Series(labels == y[new])
                 score = (right.groupby(y[new]).mean() if uneven else right).mean()
-                found.append(round(float(score), 6))
-        return found
+                found.append((score, right.mean()))
+        return np.round(found, 6)
 
     def on_split(trial: Trial) -> pd.DataFrame:
         rows, tried = rows_of(y, None, trial.per_class, trial.repeat, seed), []
         for name, (_, grid) in methods.items():
             parts = rows.train[rows.fit], rows.train[rows.validation]
-            found = scores(name, grid, *parts) if len(grid) > 1 else [0.0]  # Nothing to choose.
+            found = scores(name, grid, *parts)[:, 0] if len(grid) > 1 else np.zeros(1)
             tried += [(name, as_json(s), score) for s, score in zip(grid, found, strict=True)]
         table = pd.DataFrame(tried, columns=["method", "setting", "validation_accuracy"]).dropna()
         best = validated(table.assign(**asdict(trial), status="ok"))
@@ -134,7 +141,9 @@ def compare(dataset: Dataset, per_class: int, repeats: int, seed: int) -> Compar
             scores(name, [json.loads(setting)], rows.train, rows.test)[0]
             for name, setting in zip(best.method, best.setting, strict=True)
         ]
-        return best[["per_class", "repeat", "method", "setting"]].assign(test_accuracy=tested)
+        score, plain = np.reshape(tested, (-1, 2)).T
+        kept = best[["per_class", "repeat", "method", "setting"]]
+        return kept.assign(test_accuracy=score, plain_accuracy=plain)
 
     splits = dict.fromkeys(plan.sizes, (repeats + 1) // 2) | {plan.sizes[-1]: repeats}
     trials = [Trial("benchmark", "sample", n, i) for n in splits for i in range(splits[n])]
