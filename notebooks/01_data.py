@@ -43,6 +43,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy import ndarray
 from scipy.io import loadmat, savemat
 
 from elsr import load_dataset
@@ -363,7 +364,7 @@ with figure(
 
 
 # %% tags=["exercise"]
-def stand_upright(row, height, width):
+def stand_upright(row: ndarray, height: int, width: int) -> ndarray:
     # Your code here.
     ...
 
@@ -399,7 +400,7 @@ check("1.1", stand_upright)
 
 
 # %% tags=["exercise"]
-def cut_up(montage, side):
+def cut_up(montage: ndarray, side: int) -> ndarray:
     # Your code here.
     ...
 
@@ -435,7 +436,7 @@ check("1.2", cut_up)
 
 
 # %% tags=["exercise"]
-def predict(scores, classes):
+def predict(scores: ndarray, classes: ndarray) -> ndarray:
     # Your code here.
     ...
 
@@ -469,7 +470,7 @@ check("1.3", predict)
 
 
 # %% tags=["exercise"]
-def enlarge(weights, L):
+def enlarge(weights: ndarray, L: ndarray) -> ndarray:
     # Your code here.
     ...
 

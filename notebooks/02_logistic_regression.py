@@ -49,6 +49,7 @@ from timeit import timeit
 
 import numpy as np
 import pandas as pd
+from numpy import ndarray
 from scipy.special import softmax
 
 from elsr import load_dataset
@@ -142,7 +143,7 @@ with figure(
 
 
 # %%
-def likelihood(theta):
+def likelihood(theta: ndarray) -> float:
     p = sigmoid(students @ theta)
     return np.prod(np.where(passed == 1, p, 1 - p))
 
@@ -192,7 +193,7 @@ with figure(
 
 
 # %%
-def cost_by_loop(theta, X, t, lam):
+def cost_by_loop(theta: ndarray, X: ndarray, t: ndarray, lam: float) -> float:
     total = lam / 2 * sum(weight**2 for weight in theta[1:])
     for x, target in zip(X, t, strict=True):
         p = sigmoid(x @ theta)
@@ -213,7 +214,7 @@ print(f"our guess: {cost_by_loop(guess, *toy):.3f}")
 
 
 # %% tags=["exercise"]
-def my_cost(theta, X, t, lam):
+def my_cost(theta: ndarray, X: ndarray, t: ndarray, lam: float) -> float:
     # Your code here.
     ...
 
@@ -274,7 +275,7 @@ print("log_loss:      ", log_loss(z, t=0).round(1).tolist())
 
 
 # %%
-def gradient_by_loops(theta, X, t, lam):
+def gradient_by_loops(theta: ndarray, X: ndarray, t: ndarray, lam: float) -> ndarray:
     n, columns = X.shape
     slope = np.zeros(columns)
     for i in range(n):
@@ -305,7 +306,7 @@ gradient_by_loops(np.zeros(2), *toy).round(3)
 
 
 # %% tags=["exercise"]
-def my_gradient(theta, X, t, lam):
+def my_gradient(theta: ndarray, X: ndarray, t: ndarray, lam: float) -> ndarray:
     # Your code here.
     ...
 
@@ -385,7 +386,9 @@ print("our formula:       ", gradient(point, *toy).round(6))
 
 
 # %%
-def descent_path(X, t, lam, learning_rate, iterations):
+def descent_path(
+    X: ndarray, t: ndarray, lam: float, learning_rate: float, iterations: int
+) -> ndarray:
     path = [np.zeros(X.shape[1])]
     for _ in range(iterations):
         theta = path[-1]
@@ -508,7 +511,7 @@ print("softmax: ", softmax(scores).round(2))
 
 
 # %% tags=["exercise"]
-def my_softmax(scores):
+def my_softmax(scores: ndarray) -> ndarray:
     # Your code here.
     ...
 

@@ -48,8 +48,10 @@ max_gb = 4.0  # refuse data that need more memory than this
 
 # %%
 import warnings
+from collections.abc import Callable
 
 import numpy as np
+from numpy import ndarray
 from scipy.optimize import minimize
 
 from elsr import load_dataset
@@ -108,7 +110,7 @@ start = np.zeros(2)
 
 
 # %%
-def hessian(theta, X, t, lam):
+def hessian(theta: ndarray, X: ndarray, t: ndarray, lam: float) -> ndarray:
     p = sigmoid(X @ theta)
     penalised = np.arange(len(theta)) > 0
     return ((X.T * (p * (1 - p))) @ X + lam * np.diag(penalised)) / len(X)
@@ -134,7 +136,7 @@ np.linalg.eigvalsh(hessian(start, *toy)).round(3)
 
 
 # %% tags=["exercise"]
-def centre(X):
+def centre(X: ndarray) -> ndarray:
     # Your code here.
     ...
 
@@ -182,7 +184,7 @@ check("3.1", centre)
 
 
 # %%
-def newton_direction(theta, X, t, lam):
+def newton_direction(theta: ndarray, X: ndarray, t: ndarray, lam: float) -> ndarray:
     return np.linalg.solve(hessian(theta, X, t, lam), -gradient(theta, X, t, lam))
 
 
@@ -229,7 +231,7 @@ with figure(
 
 
 # %% tags=["exercise"]
-def step_length(J, theta, direction):
+def step_length(J: Callable, theta: ndarray, direction: ndarray) -> float:
     # Your code here.
     ...
 
@@ -298,7 +300,7 @@ with figure(
 
 
 # %% tags=["exercise"]
-def hessian_times(slope, theta, v):
+def hessian_times(slope: Callable, theta: ndarray, v: ndarray) -> ndarray:
     # Your code here.
     ...
 
@@ -341,7 +343,7 @@ print(f"success: {result.success}   θ: {result.x.round(2)}   cost: {result.fun:
 
 
 # %%
-def attempt(**changes):
+def attempt(**changes: object) -> None:
     call = {"fun": cost, "x0": start, "args": toy, "method": "CG", "jac": gradient}
     try:
         print("θ =", minimize(**(call | changes)).x.round(2))
@@ -432,7 +434,7 @@ minimize(cost_and_gradient, start, args=toy, method="TNC", jac=True).x.round(2)
 
 
 # %% tags=["exercise"]
-def fit(X, t, lam):
+def fit(X: ndarray, t: ndarray, lam: float) -> ndarray:
     # Your code here.
     ...
 

@@ -42,8 +42,11 @@ per_class = 40  # training samples per class
 repeats = 3  # random splits to average over
 
 # %% tags=["hide-input"]
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
+from numpy import ndarray
 
 from elsr.core.prox import one_hot, retarget
 from elsr.datasets import load_dataset, load_for_comparison
@@ -123,7 +126,7 @@ one_hot(np.array([0, 2, 1, 0]))
 
 
 # %%
-def least_squares(X, targets):
+def least_squares(X: ndarray, targets: ndarray) -> ndarray:
     """Equation (4.2) with λ = 0. Solving the equations is more accurate than inverting."""
     return np.linalg.solve(X @ X.T, X @ targets.T).T
 
@@ -167,7 +170,7 @@ example_y = np.array([0, 0, 0])
 
 
 # %% tags=["hide-input"]
-def show_losses(targets):
+def show_losses(targets: ndarray) -> None:
     table = {
         "Scores": ["({:g}, {:g}, {:g})".format(*column) for column in example_S.T],
         "Target": ["({:g}, {:g}, {:g})".format(*column) for column in targets.T + 0],
@@ -233,7 +236,7 @@ show_losses(drag(example_S, example_y))
 
 
 # %%
-def alternate(X, y, move):
+def alternate(X: ndarray, y: ndarray, move: Callable) -> tuple[ndarray, ndarray]:
     T = one_hot(y)
     for _ in range(30):
         W = least_squares(X, T)  # fit the weights to the targets
@@ -614,7 +617,7 @@ with figure(
 
 
 # %% tags=["exercise"]
-def my_ridge(X, T, lam):
+def my_ridge(X: ndarray, T: ndarray, lam: float) -> ndarray:
     # Your code goes here.
     ...
 
@@ -649,7 +652,7 @@ check("4.1", my_ridge)
 
 
 # %% tags=["exercise"]
-def my_drag(S, Y):
+def my_drag(S: ndarray, Y: ndarray) -> ndarray:
     # Your code goes here.
     ...
 
@@ -686,7 +689,7 @@ check("4.2", my_drag)
 
 
 # %% tags=["exercise"]
-def my_target(s, y):
+def my_target(s: ndarray, y: int) -> ndarray:
     # Your code goes here.
     ...
 
@@ -726,7 +729,7 @@ check("4.3", my_target)
 
 
 # %% tags=["exercise"]
-def my_norms(Z):
+def my_norms(Z: ndarray) -> tuple:
     # Your code goes here.
     ...
 

@@ -52,6 +52,7 @@ lambda3 = 0.1  # the penalty on rank
 from itertools import islice
 
 import numpy as np
+from numpy import ndarray
 from numpy.linalg import norm
 
 from elsr import LRSReLSR
@@ -278,7 +279,7 @@ with figure(
 
 
 # %%
-def two_variable_admm(update_price=True, mu=1.0):
+def two_variable_admm(update_price: bool = True, mu: float = 1.0) -> ndarray:
     q, C, path = 0.0, 0.0, []
     for _ in range(20):
         w = (3 + mu * q - C) / (1 + mu)
@@ -407,7 +408,7 @@ s0 = next(admm.rounds(tiny, mu=1.0))
 
 
 # %%
-def lagrangian(s):
+def lagrangian(s: admm.Round) -> float:
     return (
         norm(s.W @ X - s.H - s.E) ** 2 / 2
         + tiny.lambda1 / 2 * norm(s.W) ** 2
@@ -898,7 +899,7 @@ else:
 
 
 # %%
-def nearest_training_samples(model, X_train, X):
+def nearest_training_samples(model: LRSReLSR, X_train: ndarray, X: ndarray) -> ndarray:
     return nearest(unit_rows(model.transform(X)), unit_rows(model.transform(X_train)))
 
 
@@ -986,7 +987,16 @@ finding(
 
 
 # %% tags=["exercise"]
-def my_W(X, H, E, A, B, C, lambda1, mu):
+def my_W(
+    X: ndarray,
+    H: ndarray,
+    E: ndarray,
+    A: ndarray,
+    B: ndarray,
+    C: ndarray,
+    lambda1: float,
+    mu: float,
+) -> ndarray:
     # Your code goes here.
     ...
 
@@ -1022,7 +1032,7 @@ check("5.1", my_W)
 
 
 # %% tags=["exercise"]
-def my_E(W, X, H, lambda2):
+def my_E(W: ndarray, X: ndarray, H: ndarray, lambda2: float) -> ndarray:
     # Your code goes here.
     ...
 
@@ -1060,7 +1070,7 @@ check("5.2", my_E)
 
 
 # %% tags=["exercise"]
-def my_A(W, B, C, lambda3, mu):
+def my_A(W: ndarray, B: ndarray, C: ndarray, lambda3: float, mu: float) -> ndarray:
     # Your code goes here.
     ...
 
@@ -1093,7 +1103,7 @@ check("5.3", my_A)
 
 
 # %% tags=["exercise"]
-def my_B(W, A, C, lambda3, mu):
+def my_B(W: ndarray, A: ndarray, C: ndarray, lambda3: float, mu: float) -> ndarray:
     # Your code goes here.
     ...
 
@@ -1127,7 +1137,7 @@ check("5.4", my_B)
 
 
 # %% tags=["exercise"]
-def my_H(W, X, E, y):
+def my_H(W: ndarray, X: ndarray, E: ndarray, y: ndarray) -> ndarray:
     # Your code goes here.
     ...
 
@@ -1167,7 +1177,9 @@ check("5.5", my_H)
 
 
 # %% tags=["exercise"]
-def my_C(W, A, B, C, mu, rho, mu_max):
+def my_C(
+    W: ndarray, A: ndarray, B: ndarray, C: ndarray, mu: float, rho: float, mu_max: float
+) -> tuple:
     # Your code goes here.
     ...
 
@@ -1201,7 +1213,16 @@ check("5.6", my_C)
 
 
 # %% tags=["exercise"]
-def my_solver(X, y, A, B, lambda1, lambda2, lambda3, iterations):
+def my_solver(
+    X: ndarray,
+    y: ndarray,
+    A: ndarray,
+    B: ndarray,
+    lambda1: float,
+    lambda2: float,
+    lambda3: float,
+    iterations: int,
+) -> ndarray:
     # Your code goes here.
     ...
 

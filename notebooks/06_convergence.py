@@ -47,6 +47,7 @@ from math import ceil
 
 import numpy as np
 import pandas as pd
+from numpy import ndarray
 
 from elsr import LRSReLSR
 from elsr.core import admm, prox
@@ -253,7 +254,7 @@ assert runs.capped.history.bound.max() <= runs.capped.history.objective.min() * 
 
 
 # %%
-def one_variable_admm(rho):
+def one_variable_admm(rho: float) -> str:
     q, C, mu = 0.0, 0.0, 1.0
     for _ in range(30):
         w = (3 + mu * q - C) / (1 + mu)
@@ -560,7 +561,7 @@ say(
 
 
 # %% tags=["exercise"]
-def my_residuals(W, AB, old_AB, mu):
+def my_residuals(W: ndarray, AB: ndarray, old_AB: ndarray, mu: float) -> tuple:
     # Your code goes here.
     ...
 
@@ -593,7 +594,7 @@ check("6.1", my_residuals)
 
 
 # %% tags=["exercise"]
-def my_dual_value(D, X, y, lambda1, lambda3):
+def my_dual_value(D: ndarray, X: ndarray, y: ndarray, lambda1: float, lambda3: float) -> float:
     # Your code goes here.
     ...
 
@@ -630,7 +631,7 @@ check("6.2", my_dual_value)
 
 
 # %% tags=["exercise"]
-def my_critical_lambda3(X, y):
+def my_critical_lambda3(X: ndarray, y: ndarray) -> float:
     # Your code goes here.
     ...
 

@@ -2,7 +2,7 @@
 
 Samples are rows here, as in the blog. ``X`` is m×(d + 1) and starts with a column of ones.
 For one class, ``theta`` has shape (d + 1,) and its 0/1 targets ``t`` have shape (m,). Give both
-a row a class, and the same functions serve all classes at once.
+one row per class, and the same functions serve all classes at once.
 
 References
 ----------

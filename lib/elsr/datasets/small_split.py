@@ -25,7 +25,7 @@ class Split:
 
 
 def small_split(dataset: Dataset, per_class: int, seed: int | Sequence[int]) -> Split:
-    """``per_class`` training samples a class, or as many as keep a thousand rounds quick."""
+    """``per_class`` training samples per class, or as many as keep a long solver run quick."""
     classes = np.unique(dataset.y)
     rows = _BUDGET.of_classes(dataset.y)
     y, is_test = dataset.y[rows], None if dataset.is_test is None else dataset.is_test[rows]
@@ -42,6 +42,6 @@ def small_split(dataset: Dataset, per_class: int, seed: int | Sequence[int]) -> 
     )
     if taken < per_class:
         reason = "the smallest class can spare" if taken == spare else "keeps this notebook quick"
-        description += f" ({per_class} a class is more than {reason}.)"
+        description += f" ({per_class} per class is more than {reason}.)"
     X, y = dataset.X, dataset.y
     return Split(X[train], y[train], X[test], y[test], description)

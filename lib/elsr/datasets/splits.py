@@ -19,7 +19,7 @@ def _ranks(y: ndarray, seed: Seed) -> tuple[ndarray, ndarray]:
 
 
 def largest_per_class(y: ndarray, is_test: ndarray | None = None) -> int:
-    """The most training samples a class that `split` can draw."""
+    """The most training samples per class that `split` can draw."""
     if is_test is None:
         return int(np.unique(y, return_counts=True)[1].min()) - 1
     return min(int(np.sum(y[~is_test] == label)) for label in np.unique(y))
@@ -28,7 +28,7 @@ def largest_per_class(y: ndarray, is_test: ndarray | None = None) -> int:
 def split(
     y: ndarray, per_class: int, seed: Seed, is_test: ndarray | None = None
 ) -> tuple[ndarray, ndarray]:
-    """``per_class`` training rows a class, and test rows: the source's own, or else the rest."""
+    """``per_class`` training rows per class, and test rows: the source's own, or the rest."""
     most = largest_per_class(y, is_test)
     if not 1 <= per_class <= most:
         raise ValueError(f"per_class must be from 1 to {most} for these classes; got {per_class}.")

@@ -1,0 +1,82 @@
+"""The library's layers, and what each public name must tell an editor and a reader."""
+
+import ast
+import doctest
+import inspect
+import re
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+import elsr
+
+PACKAGE = Path(elsr.__file__).parent
+LAYERS = ["paths", "core", "datasets", "models", "study", "plots", "tutorial", "report", "cli"]
+# These exist only for `python -m`, and hand over to a higher layer.
+STUBS = {"study/rounds.py", "study/summary.py"}
+FILES = sorted(path.relative_to(PACKAGE).as_posix() for path in PACKAGE.glob("*/**/*.py"))
+OF_CORE = [import_module(f"elsr.core.{name}") for name in ("admm", "logistic", "prox", "ridge")]
+
+
+def imported_by(file):
+    """Every dotted name that the file imports, inside its functions too."""
+    for node in ast.walk(ast.parse((PACKAGE / file).read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{file} has a relative import"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def test_imports_run_one_way():
+    upwards = [
+        (file, name)
+        for file in set(FILES) - STUBS
+        for name in imported_by(file)
+        if name.startswith("elsr.")
+        and name.split(".")[1] not in LAYERS[: LAYERS.index(file.split("/")[0]) + 1]
+    ]
+    assert len(FILES) > 100 and upwards == []
+
+
+def test_the_core_needs_only_numpy_and_scipy_and_has_no_files_cache_or_clock():
+    plain = "collections|dataclasses|itertools|math|typing|functools.partial"
+    allowed = re.compile(rf"(numpy|scipy|elsr\.core|{plain})\b")
+    core = [file for file in FILES if file.startswith("core/")]
+    assert [name for file in core for name in imported_by(file) if not allowed.match(name)] == []
+
+
+def test_an_editor_sees_each_public_name_where_it_really_is():
+    seen = {name.rpartition(".")[2]: name for name in imported_by("__init__.py")}
+    for name in elsr.__all__:
+        assert getattr(import_module(seen[name].rpartition(".")[0]), name) is getattr(elsr, name)
+
+
+def public():
+    yield from (getattr(elsr, name) for name in elsr.__all__)
+    yield elsr.report.read_metrics
+    for module in OF_CORE:
+        for name, function in inspect.getmembers(module, inspect.isfunction):
+            if function.__module__ == module.__name__ and not name.startswith("_"):
+                yield function
+
+
+@pytest.mark.parametrize("thing", public(), ids=lambda thing: thing.__name__)
+def test_a_public_docstring_names_every_parameter_and_has_an_example(thing):
+    text = inspect.getdoc(thing)
+    sections = ["Examples", *(["Attributes", "References"] if inspect.isclass(thing) else [])]
+    assert [name for name in sections if f"{name}\n---" not in text] == []
+    described = text.partition("Parameters\n---")[2]
+    parameters = inspect.signature(thing).parameters
+    assert [name for name in parameters if not re.search(rf"\b{name}\b", described)] == []
+
+
+@pytest.mark.parametrize(
+    "file", [file for file in FILES if ">>> " in (PACKAGE / file).read_text("utf-8")]
+)
+def test_the_examples_run(file, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    name = "elsr." + file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+    failed, attempted = doctest.testmod(import_module(name))
+    assert attempted and not failed
