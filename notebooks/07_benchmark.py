@@ -127,12 +127,12 @@ for way, words in ((validated, "Validated"), (best_on_test, "Best-on-test")):
 #
 # A split that is hard for one method tends to be hard for the others. So we compare two methods
 # by their **paired difference**: subtract their accuracies within each split, and then average.
-# If $N$ splits give differences with mean $\bar\delta$ and standard deviation $s$, the 95%
+# From the mean and the standard deviation (sd) of the differences on $N$ splits, the 95%
 # **confidence interval** for the true difference is
 #
-# $$\bar\delta \pm q \, \frac{s}{\sqrt{N}} \qquad (7.1)$$
+# $$\text{mean} \pm \text{quantile} \times \frac{\text{sd}}{\sqrt{N}} \qquad (7.1)$$
 #
-# where $q$ is the 97.5% point of Student's distribution with $N - 1$ degrees of freedom (2.26 for
+# The quantile is the 97.5% point of Student's distribution with $N - 1$ degrees of freedom (2.26 for
 # ten splits). If the interval includes 0, the splits do not tell us which method is better. The
 # interval covers the luck of the split within one data set. It says nothing about other data.
 #
@@ -148,7 +148,7 @@ with figure(
     "the reference method with a confidence interval.",
 ):
     plots.show_pairing(validated(live.rows), live.reference)
-finding(live.summary(), **live.metrics())
+say(live.summary())
 
 # %% [markdown]
 # How much does pairing gain? We can measure that on the full study, by computing each interval a
@@ -281,7 +281,7 @@ with figure(
 ):
     plots.show_differences(full)
 means = 100 * chosen.pivot_table("test_accuracy", ["dataset", "per_class"], "method")
-say(wording.ridge(means))
+finding(wording.standing(means), **live.metrics())
 for rows, words in ((chosen, "Validated"), (best_on_test(benchmark), "Best-on-test")):
     for name, title in verdicts.SET_NAMES.items():
         table = comparison.marked_means(select(rows, dataset=name))
@@ -409,7 +409,7 @@ check("7.2", paired_interval)
 # %% [markdown]
 # <details><summary>Hint</summary>
 #
-# `scipy.stats.t.ppf(0.975, N - 1)` is $q$. NumPy's `std` needs `ddof=1` to estimate $s$.
+# `scipy.stats.t.ppf(0.975, N - 1)` is the quantile. NumPy's `std` needs `ddof=1`.
 #
 # </details>
 #

@@ -27,7 +27,8 @@ class Claim:
 LIMITS = (
     "These verdicts have limits. Our copy of the paper has no equations or tables, so LRSR-eLSR is "
     "rebuilt from its prose and no figure here is the paper's. Its 30 iterations and its schedule "
-    "for μ are our choices, and they limit what λ₃ can do before the optimum. Two of its seven rivals (SALPL and "
-    "CDPL-style) are rebuilt from descriptions. Our LFW crop may differ from the paper's. The "
-    "readings, the rules and some grids were revised after our first results were known."
+    "for μ are our choices, and they limit what λ₃ can do before the optimum. Two of its seven "
+    "rivals (SALPL and CDPL-style) are rebuilt from descriptions. Our LFW crop may differ from the "
+    "paper's. The readings, the rules and LRSR-eLSR's grid were revised after our first results "
+    "were known."
 )

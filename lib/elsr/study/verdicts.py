@@ -45,27 +45,34 @@ _TESTS = {
         "LRSR-eLSR is best on MNIST", _HIGHEST, partial(rules.ranks_first, dataset="mnist")
     ),
     "P5": _Test(
-        "Accuracy is sensitive to λ₁, and peaks at λ₁ = 1",
+        "Accuracy is sensitive to the ridge penalty λ₁, and peaks at λ₁ = 1",
         "Accuracy spans over 5 points, and λ₁ = 1 is within a point of the peak",
         rules.peaks_at_one,
     ),
-    "P6": _Test("λ₃ has little effect", "Accuracy spans under 2 points", rules.flat_in_lambda3),
+    "P6": _Test(
+        "The low-rank penalty λ₃ has little effect",
+        "Accuracy spans under 2 points",
+        rules.flat_in_lambda3,
+    ),
     "P7": _Test(
         "λ₁ from 0.1 to 10 with λ₂ from 1 to 100 does well",
         "Those settings average within 2 points of the grid's best",
         rules.good_region,
     ),
     "P8": _Test(
-        "Without the λ₁ term it is much worse", _LOSES, partial(rules.needs, name="lambda1"), True
+        "Without its λ₁ term, LRSR-eLSR is much worse",
+        _LOSES,
+        partial(rules.needs, name="lambda1"),
+        True,
     ),
     "P9": _Test(
-        "Without the low-rank term it is much worse",
+        "Without its low-rank term, LRSR-eLSR is much worse",
         _LOSES,
         partial(rules.needs, name="lambda3"),
         True,
     ),
     "P10": _Test(
-        "The noise term E makes it robust to noisy or corrupted images",
+        "The noise term E makes LRSR-eLSR robust to noisy or corrupted images",
         "E gains over a point on spoilt pixels or on blocks, averaged over the levels, validated",
         rules.robust,
     ),
@@ -81,7 +88,7 @@ _TESTS = {
         True,
     ),
     "P13": _Test(
-        "It draws each class together more than DLSR and ReLSR do",
+        "LRSR-eLSR gives tighter classes than DLSR and ReLSR",
         "Projected test samples have a lower ratio of within-class to between-class scatter",
         rules.draws_together,
         True,
@@ -119,12 +126,12 @@ def _claims(results: pd.DataFrame, name: str, method: str, by_set: bool) -> list
     outcomes = {words: test.outcome(results, method, data) for data, words in SET_NAMES.items()}
     if by_set:
         return [
-            Claim(f"{name} ({words})", f"{test.says}, on {words}", test.rule, *outcome)
+            Claim(f"{name} ({words})", f"{test.says} on {words}", test.rule, *outcome)
             for words, outcome in outcomes.items()
         ]
     figure = " ".join(f"{words}: {figure}" for words, (figure, _) in outcomes.items())
     verdict = rules.all_of(verdict for _, verdict in outcomes.values())
-    return [Claim(name, f"{test.says}, on every set", test.rule, figure, verdict)]
+    return [Claim(name, f"{test.says} on every set", test.rule, figure, verdict)]
 
 
 def by_reading(

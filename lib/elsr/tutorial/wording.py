@@ -65,14 +65,14 @@ def bias(panels: Gaps) -> str:
     return f"Giving LRSR-eLSR a bias moves ReLSR minus LRSR-eLSR {figures}."
 
 
-def ridge(means: pd.DataFrame) -> str:
-    gap = means.LSR - means.LRSReLSR
+def standing(means: pd.DataFrame) -> str:
     eight = means[[PAPERS, *PAPERS_RIVALS]].mean()
+    ahead = sum(eight > eight[PAPERS])
     return (
-        f"Averaged over all sets and sizes, the paper's eight methods lie within "
-        f"{np.ptp(eight):.1f} points of each other. Plain ridge regression (`LSR`) minus LRSR-eLSR "
-        f"runs {_range(gap)} points over the {len(gap)} sets and sizes, and averages "
-        f"{gap.mean():+.1f}."
+        f"Averaged over the paper's four data sets, its method LRSR-eLSR scores {eight[PAPERS]:.1f}% "
+        f"in our default reading, and its seven rivals {eight.drop(PAPERS).min():.1f}% to "
+        f"{eight.drop(PAPERS).max():.1f}%; {ahead} of them are ahead of it. Plain ridge "
+        f"regression, which is far simpler, scores {means.LSR.mean():.1f}%."
     )
 
 
