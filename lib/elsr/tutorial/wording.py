@@ -69,10 +69,10 @@ def standing(means: pd.DataFrame) -> str:
     eight = means[[PAPERS, *PAPERS_RIVALS]].mean()
     ahead = sum(eight > eight[PAPERS])
     return (
-        f"Averaged over the paper's four data sets, its method LRSR-eLSR scores {eight[PAPERS]:.1f}% "
-        f"in our default reading, and its seven rivals {eight.drop(PAPERS).min():.1f}% to "
-        f"{eight.drop(PAPERS).max():.1f}%; {ahead} of them are ahead of it. Plain ridge "
-        f"regression, which is far simpler, scores {means.LSR.mean():.1f}%."
+        f"Averaged over the paper's four data sets, its method LRSR-eLSR scores "
+        f"{eight[PAPERS]:.1f}% in our default reading. Its seven rivals score "
+        f"{eight.drop(PAPERS).min():.1f}% to {eight.drop(PAPERS).max():.1f}%, and {ahead} of them "
+        f"are ahead of it. Plain ridge regression, which is far simpler, scores {means.LSR.mean():.1f}%."
     )
 
 
