@@ -96,8 +96,8 @@ finding(live.summary(), **live.metrics())
 swept = full[full.experiment.isin(["curves", "pairs"])]
 with figure(
     "penalty-curves",
-    caption="The paper's figure 2, rebuilt under each reading. The default and top-rival curves "
-    "nearly coincide.",
+    caption="The paper's figure 2, rebuilt under each reading. Compare where the curves peak in "
+    "the first panel, and how flat they are in the last.",
     alt="Test accuracy on Yale B against each of the three penalties, with one curve per reading.",
 ):
     plots.show_curves_by_reading(swept, "yaleb")

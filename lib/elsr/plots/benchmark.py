@@ -31,7 +31,7 @@ def differences_figure(results: pd.DataFrame, reference: str = PAPERS) -> Figure
     figure = gaps_figure(gaps.methods(chosen, names, reference), words, widest=_WIDEST_GAP)
     for axes in figure.axes:
         for line in axes.lines[:-1]:
-            is_rival = names[round(np.mean(line.get_ydata()))] in PAPERS_RIVALS
+            is_rival = names[round(np.asarray(line.get_ydata())[0])] in PAPERS_RIVALS
             line.set_color(COLOURS[0] if is_rival else "0.45")
     return figure
 

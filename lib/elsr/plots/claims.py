@@ -1,6 +1,7 @@
 """The verdicts, and the paired differences that they rest on."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -17,7 +18,6 @@ from elsr.study.tables import Difference
 
 _MARKERS = "os^"
 _SHADES = {HOLDS: "#9bd4bd", DOES_NOT_HOLD: "#f2b48c", INCONCLUSIVE: "#e4e4e4", DEPENDS: "#a9d3ee"}
-_WORDS = {DEPENDS: "depends"}
 
 
 def _draw_line(axes: Axes, place: int, gaps: Sequence[Difference], widest: float) -> None:
@@ -25,8 +25,8 @@ def _draw_line(axes: Axes, place: int, gaps: Sequence[Difference], widest: float
     for gap, shift, colour, marker in zip(gaps, shifts, COLOURS, _MARKERS, strict=False):
         if gap.mean < -widest:
             # One far loser would squeeze all the close contests together.
-            where = {"xycoords": axes.get_yaxis_transform(), "va": "center"}
-            axes.annotate(f"← {gap.mean:.0f}", (0.01, place + shift), color=colour, size=8, **where)
+            where: dict[str, Any] = {"xycoords": axes.get_yaxis_transform(), "va": "center"}
+            axes.annotate(f"← {gap.mean:.0f}", (0.01, place + shift), color="0.3", size=8, **where)
         else:
             axes.plot([gap.low, gap.high], [place + shift] * 2, color=colour, linewidth=1.2)
             axes.plot(gap.mean, place + shift, marker, color=colour, markersize=4)
@@ -71,7 +71,9 @@ def matrix_figure(matrix: pd.DataFrame) -> Figure:
     for (row, column), verdict in np.ndenumerate(verdicts.to_numpy()):
         x = column + 0.15 * (column == verdicts.shape[1] - 1)
         axes.add_patch(Rectangle((x - 0.48, row - 0.45), 0.96, 0.9, color=_SHADES[verdict], lw=0))
-        axes.text(x, row, _WORDS.get(verdict, verdict), ha="center", va="center", size=8.5)
+        axes.text(
+            x, row, "depends" if verdict == DEPENDS else verdict, ha="center", va="center", size=8.5
+        )
     codes = matrix[""].str.split().str[0]
     axes.set_yticks(range(len(matrix)), matrix.Claim + " (" + codes + ")", size=8.5)
     axes.set_xticks([*range(verdicts.shape[1] - 1), x], verdicts.columns, weight="bold")

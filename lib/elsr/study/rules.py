@@ -68,10 +68,12 @@ def chosen_rows(results: pd.DataFrame, method: str, dataset: str) -> dict[str, p
 
 def rivals_minus_method(chosen: pd.DataFrame, method: str) -> dict[tuple[int, str], Difference]:
     """By training size and rival, for one of `chosen_rows`."""
+    table = by_split(chosen)
+    gaps = table[[rival_of(method, name) for name in PAPERS_RIVALS]].sub(table[method], axis=0)
     return {
-        (size, rival): Difference.of(cell[rival_of(method, rival)] - cell[method])
-        for size, cell in by_split(chosen).groupby("per_class")
-        for rival in PAPERS_RIVALS
+        (size, rival): Difference.of(differences)
+        for size, cell in gaps.groupby("per_class")
+        for rival, differences in zip(PAPERS_RIVALS, cell.to_numpy().T, strict=True)
     }
 
 

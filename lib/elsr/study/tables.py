@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from math import nan
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
 from elsr.study.store import TRIAL
@@ -78,14 +80,15 @@ class Difference:
     @classmethod
     def of(cls, differences: pd.Series) -> "Difference":
         """From differences of shares, such as accuracies."""
-        return cls.in_units(100 * differences)
+        return cls.in_units(100 * np.asarray(differences, dtype=float))
 
     @classmethod
-    def in_units(cls, differences: pd.Series) -> "Difference":
+    def in_units(cls, differences: ArrayLike) -> "Difference":
         """From differences that keep their own unit, such as counts."""
-        points = differences.dropna().round(7)
-        n, mean = len(points), float(points.mean())
-        half = float(stdtrit(n - 1, 0.975) * points.sem()) if n > 1 else nan
+        values = np.asarray(differences, dtype=float)
+        points = values[~np.isnan(values)].round(7)
+        n, mean = len(points), float(points.mean()) if len(points) else nan
+        half = float(stdtrit(n - 1, 0.975) * points.std(ddof=1) / n**0.5) if n > 1 else nan
         return cls(mean, mean - half, mean + half, int((points > 0).sum()), n)
 
     def __neg__(self) -> "Difference":

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import islice
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -35,7 +35,7 @@ class Curves:
     @classmethod
     def run(cls, dataset: Dataset, per_class: int, repeats: int, seed: int) -> Self:
         part, size = cut_down(dataset, per_class, seed)
-        splits = {"per_class": size, "repeats": repeats, "seed": seed}
+        splits: dict[str, Any] = {"per_class": size, "repeats": repeats, "seed": seed}
         rows = run_study(part, [PAPERS], experiments="curves", jobs=1, progress=False, **splits)
         train = rows_of(part.y, part.is_test, size, 0, seed).train
         return cls(part.name, size, rows, part.X[train], part.y[train])

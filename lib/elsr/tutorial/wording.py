@@ -26,7 +26,7 @@ def _of_readings(lines: dict[str, dict[str, Difference]], series: str) -> list[f
 
 
 def _range(values: Sequence[float]) -> str:
-    return f"from {min(values):+.1f} to {max(values):+.1f}"
+    return f"between {min(values):+.1f} and {max(values):+.1f}"
 
 
 def pairing(chosen: pd.DataFrame) -> str:
@@ -36,8 +36,7 @@ def pairing(chosen: pd.DataFrame) -> str:
     return (
         f"Between LRSR-eLSR and the paper's seven rivals, the unpaired interval is typically "
         f"{ratios.median():.1f} times as wide as the paired one (the median is {medians}). Pairing "
-        f"gives the narrower interval in {(ratios > 1).sum()} of the {len(ratios)} comparisons. It "
-        "gains little where each method's own choice of setting adds luck that is not shared."
+        f"gives the narrower interval in {(ratios > 1).sum()} of the {len(ratios)} comparisons."
     )
 
 
@@ -72,7 +71,8 @@ def standing(means: pd.DataFrame) -> str:
         f"Averaged over the paper's four data sets, its method LRSR-eLSR scores "
         f"{eight[PAPERS]:.1f}% in our default reading. Its seven rivals score "
         f"{eight.drop(PAPERS).min():.1f}% to {eight.drop(PAPERS).max():.1f}%, and {ahead} of them "
-        f"are ahead of it. Plain ridge regression, which is far simpler, scores {means.LSR.mean():.1f}%."
+        f"are ahead of it. Plain ridge regression, which is far simpler, scores "
+        f"{means.LSR.mean():.1f}%."
     )
 
 
@@ -145,7 +145,10 @@ def curves(swept: pd.DataFrame) -> str:
     named = {words.lower(): method for method, words in READING_NAMES.items()}
     peaks = _listed(f"{_curve(swept, m, 'lambda1').idxmax():g} ({w})" for w, m in named.items())
     spans = _listed(f"{np.ptp(_curve(swept, m, 'lambda3')):.1f} ({w})" for w, m in named.items())
-    return f"The best λ₁ is {peaks}. The points that λ₃ moves the accuracy by are {spans}."
+    return (
+        f"The best λ₁ is {peaks}. Along the curve of λ₃, the highest accuracy minus the lowest is "
+        f"{spans} points."
+    )
 
 
 def _grid(swept: pd.DataFrame, method: str, pair: tuple[str, str]) -> pd.DataFrame:
@@ -182,12 +185,14 @@ def stand_in(swept: pd.DataFrame) -> str:
             f"{grid.iloc[0].max():.1f}%, and with λ₃ almost zero, a retuned λ₁ gives "
             f"{grid.iloc[:, 0].max():.1f}%. With both almost zero it is {grid.iloc[0, 0]:.1f}%."
         )
-    return " ".join(sentences)
+        lost = grid.max(axis=None) - min(grid.iloc[0].max(), grid.iloc[:, 0].max())
+        sentences.append(f"So either penalty alone comes within {lost:.1f} points of the best.")
+    return "\n\n".join(" ".join(sentences[i : i + 2]) for i in (0, 2))
 
 
 def ablation(panels: Gaps) -> str:
-    return " ".join(
-        f"Over all sets and readings, going {series} changes accuracy by "
+    return "Here are the ranges over all sets and readings. " + " ".join(
+        f"Going {series} changes accuracy by "
         f"{_range([gap for it in panels.values() for gap in _of_readings(it, series)])} points."
         for series in (f"without {term}" for term in sensitivity.TERMS.values())
     )
