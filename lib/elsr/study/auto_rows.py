@@ -120,8 +120,8 @@ _TRANSFORMED = [
         "ranks": (0.1,),
         "raw": (1.0,),
         "unit length": (0.5,),
-        "square root, unit length": (0.5, 2.0),
-        "fourth root, unit length": (0.01, 2.0),
+        "square root, unit length": (0.5, 2.0, 8.0),
+        "fourth root, unit length": (0.001, 0.01, 2.0),
         "contrast": (0.1, 2.0),
     }.items()
     for gamma in gammas

@@ -50,7 +50,7 @@ def rival_of(reading: str, rival: str) -> str:
 
 
 _FOR_PERSPECTIVE = {
-    "OneVsAllLogistic": (OneVsAllLogistic(), {"lam": [1e-7, 1e-5, 1e-3, 0.1]}),
+    "OneVsAllLogistic": (OneVsAllLogistic(), {"lam": [1e-9, 1e-7, 1e-5, 1e-3, 0.1, 10.0]}),
     "KNeighborsClassifier": (KNeighborsClassifier(n_neighbors=1), {}),
 }
 _FAMILY = RIVALS | DESCRIBED | {name + ON_PIXELS: it for name, it in RIVALS_ON_PIXELS.items()}
