@@ -24,7 +24,7 @@ Setting = dict[str, float]
 Entry = tuple[ProjectionClassifier, list[Setting]]
 
 PENALTIES = (1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
-_FEW = (5e-4, 0.005, 0.05, 0.5, 5.0, 50.0)
+_FEW = (0.005, 0.05, 0.5, 5.0, 50.0)
 
 
 def longer(settings: list[Setting], **powers: int) -> list[Setting]:
@@ -56,7 +56,7 @@ RIVALS: dict[str, Entry] = {
     ),
     "FDLSR": (FDLSR(), _sweep("beta", {"alpha": 1.0}, {"alpha": 0.1})),
     "SNTSL": (SNTSL(), _sweep("lam", {"beta": 1.0}, {"beta": 10.0})),
-    # The rebuilt methods cost far more, so they get six settings and 30 iterations.
+    # The rebuilt methods cost far more, so they get five or six settings and 30 iterations.
     "SALPL": (SALPL(max_iter=30), [{"lambda1": value} for value in _FEW]),
     "CDPL": (CDPL(max_iter=30), [{"eta": value} for value in _FEW]),
     "LISStLSR": (LISStLSR(max_iter=30), [{"lambda1": value} for value in PENALTIES[::2]]),
