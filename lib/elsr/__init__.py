@@ -20,6 +20,9 @@ _MODULES = {
     "LRSReLSR": "models.lrsr_elsr",
     "ProjectionClassifier": "models.projection",
     "AutoLSR": "models.auto",
+    "PatchFeatures": "models.patches",
+    "save_model": "models.saved.file",
+    "load_model": "models.saved.file",
     "LSR": "models.baselines.lsr",
     "DLSR": "models.baselines.dlsr",
     "ReLSR": "models.baselines.relsr",
@@ -61,7 +64,10 @@ if TYPE_CHECKING:
     from elsr.models.baselines.sn_tsl import SNTSL as SNTSL
     from elsr.models.logistic import OneVsAllLogistic as OneVsAllLogistic
     from elsr.models.lrsr_elsr import LRSReLSR as LRSReLSR
+    from elsr.models.patches import PatchFeatures as PatchFeatures
     from elsr.models.projection import ProjectionClassifier as ProjectionClassifier
+    from elsr.models.saved.file import load_model as load_model
+    from elsr.models.saved.file import save_model as save_model
     from elsr.study.runner import run_study as run_study
 else:
     __all__ = list(_MODULES)

@@ -57,14 +57,19 @@ def _standardised(X: ndarray, lam: float) -> tuple[ndarray, ndarray, Callable[[n
 
 
 def _step_lengths(
-    Z: ndarray, dZ: ndarray, T: ndarray, penalty_slope: ndarray, penalty_curvature: ndarray
+    Z: ndarray,
+    dZ: ndarray,
+    T: ndarray,
+    counts: ndarray,
+    penalty_slope: ndarray,
+    penalty_curvature: ndarray,
 ) -> ndarray:
     """Nearly the best step along each class's direction, which moves its scores Z by dZ."""
-    lengths = np.ones(len(Z))
+    lengths, counted = np.ones(len(Z)), counts * dZ
     for _ in range(4):
         P = sigmoid(Z + lengths[:, None] * dZ)
-        slope = row_dots(P - T, dZ) + penalty_slope + lengths * penalty_curvature
-        curvature = row_dots(P * (1 - P) * dZ, dZ) + penalty_curvature
+        slope = row_dots(P - T, counted) + penalty_slope + lengths * penalty_curvature
+        curvature = row_dots(P * (1 - P) * dZ, counted) + penalty_curvature
         change = np.clip(-ratio(slope, curvature), -lengths / 2, lengths)
         lengths += change
         if np.abs(change).max() < 0.2:
@@ -79,31 +84,35 @@ def newton(
     max_iter: int,
     tol: float,
     watch: Callable[[ndarray, int], None] | None = None,
+    counts: ndarray | None = None,
 ) -> Fit:
     """Minimise J for samples X (m×d, without the ones) and 0/1 targets T (c×m).
 
     A class is finished after a step that promised to lower its cost by under ``tol`` of itself.
     ``watch`` is given θ after each step, and the count of gradients and Hessian products so far.
+    ``counts`` says how many times each sample's loss counts, if not once.
     """
+    counts = np.ones(len(X)) if counts is None else counts
     A, penalties, to_theta = _standardised(X, lam)
     hessians = Hessians(A, penalties)
 
     def costs(W: ndarray, Z: ndarray, T: ndarray) -> ndarray:
-        return log_loss(Z, T).sum(axis=1) + row_dots(penalties * W, W) / 2
+        return (counts * log_loss(Z, T)).sum(axis=1) + row_dots(penalties * W, W) / 2
 
     classes = np.arange(len(T))
-    log_odds = np.log(T.sum(axis=1) / (1 - T).sum(axis=1))
+    log_odds = np.log(T @ counts / ((1 - T) @ counts))
     weights = np.zeros((len(T), len(A)))
     weights[:, 0] = log_odds / A[0, 0]
     Z = np.outer(log_odds, np.ones(len(X)))
     before = costs(weights, Z, T)
     for step in range(1, max_iter + 1):
         W, P = weights[classes], sigmoid(Z)
-        G = (P - T) @ A.T + penalties * W
+        G = counts * (P - T) @ A.T + penalties * W
         # A confident mistake has slope but no curvature, and would send the step far away.
-        D = hessians.direction(G, np.maximum(P * (1 - P), 0.01 * np.abs(P - T)), classes)
+        D = hessians.direction(G, counts * np.maximum(P * (1 - P), 0.01 * np.abs(P - T)), classes)
         dZ = D @ A
-        lengths = _step_lengths(Z, dZ, T, row_dots(penalties * W, D), row_dots(penalties * D, D))
+        of_penalty = row_dots(penalties * W, D), row_dots(penalties * D, D)
+        lengths = _step_lengths(Z, dZ, T, counts, *of_penalty)
         for _ in range(60):
             next_W, next_Z = W + lengths[:, None] * D, Z + lengths[:, None] * dZ
             after = costs(next_W, next_Z, T)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy import ndarray
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -45,6 +46,18 @@ def training_data(estimator: Any, X: Any, y: Any) -> tuple[ndarray, ndarray]:
         raise ValueError(f"y holds one class ({classes[0]}); a classifier needs at least two.")
     estimator.classes_ = classes
     return X, indices
+
+
+def class_weights(class_weight: Any, classes: ndarray, y: ndarray) -> ndarray | None:
+    """One weight per class, or None if all are equal. y holds indices into ``classes``."""
+    if not isinstance(class_weight, dict):
+        one_of((None, "balanced"), class_weight=class_weight)
+    elif unknown := [label for label in class_weight if label not in classes.tolist()]:
+        raise ValueError(f"class_weight names {unknown[0]!r}, which is not a label in y.")
+    weights = compute_class_weight(class_weight, classes=classes, y=classes[y])
+    if not np.all((weights > 0) & (weights < inf)):
+        raise ValueError(f"class_weight must be finite and above 0; got {class_weight!r}.")
+    return None if np.all(weights == 1) else weights
 
 
 def new_data(estimator: Any, X: Any) -> ndarray:

@@ -42,6 +42,9 @@ class OneVsAllLogistic(ClassifierMixin, BaseEstimator):
     tol
         Newton's method stops when a step promises to lower J by less than ``tol`` × J, which does
         not depend on the features' scale. The others stop when no entry of ∇J exceeds ``tol``.
+    class_weight
+        "balanced" multiplies each sample's loss by m / (c × the size of its class), so that every
+        class counts equally. A dict gives a label's factor instead. Weights need Newton's method.
 
     Attributes
     ----------
@@ -61,6 +64,8 @@ class OneVsAllLogistic(ClassifierMixin, BaseEstimator):
     ['low', 'high']
     """
 
+    class_weight: str | dict[Any, float] | None = None  # for models pickled before it existed
+
     def __init__(
         self,
         lam: float = 0.1,
@@ -68,18 +73,20 @@ class OneVsAllLogistic(ClassifierMixin, BaseEstimator):
         learning_rate: float = 1.0,
         max_iter: int | None = None,
         tol: float = 1e-7,
+        class_weight: str | dict[Any, float] | None = None,
     ) -> None:
         self.lam = lam
         self.solver = solver
         self.learning_rate = learning_rate
         self.max_iter = max_iter
         self.tol = tol
+        self.class_weight = class_weight
 
-    def _solve(self, X: ndarray, T: ndarray) -> optimizers.Fit:
+    def _solve(self, X: ndarray, T: ndarray, counts: ndarray | None) -> optimizers.Fit:
         max_iter = self.max_iter or (100 if self.solver == "newton" else 10_000)
         lam, limits = float(self.lam), (max_iter, self.tol)
         if self.solver == "newton":
-            return newton(np.asarray(X, dtype=float), T, lam, *limits)
+            return newton(np.asarray(X, dtype=float), T, lam, *limits, counts=counts)
         if self.solver == "gd":
             return optimizers.gradient_descent(with_ones(X), T, lam, self.learning_rate, *limits)
         return optimizers.minimize_each(with_ones(X), T, lam, self.solver, *limits)
@@ -104,10 +111,13 @@ class OneVsAllLogistic(ClassifierMixin, BaseEstimator):
         checks.positive(learning_rate=self.learning_rate)
         if self.max_iter is not None:
             checks.counting(max_iter=self.max_iter)
+        if self.class_weight is not None and self.solver != "newton":
+            raise ValueError(f"class_weight needs solver='newton'; got solver={self.solver!r}.")
         X, y = checks.training_data(self, X, y)
+        weights = checks.class_weights(self.class_weight, self.classes_, y)
         T = one_hot(y)
         # Of two classes, each one's model is the other's negative.
-        fit = self._solve(X, T[1:] if len(T) == 2 else T)
+        fit = self._solve(X, T[1:] if len(T) == 2 else T, None if weights is None else weights[y])
         if not np.isfinite(fit.theta).all():
             raise ValueError(self._advice(fit.status))
         if fit.status != optimizers.CONVERGED:

@@ -15,6 +15,7 @@ from elsr.models import checks
 from elsr.models.auto import AutoLSR
 from elsr.models.auto.kernels import Kernel, Transformed, blocks, median_distance, squared_distances
 from elsr.models.auto.search import GAMMAS, Model, search
+from elsr.models.auto.task import Task
 from elsr.models.auto.transforms import RECIPES, Transform
 
 # The kernel matrix of this many samples takes 3.2 GB.
@@ -24,8 +25,8 @@ _MOST_SAMPLES = 20_000
 class AutoRidge(AutoLSR):
     """AutoLSR's ridge stage alone: the same search and averaging, and no LRSR-eLSR rounds."""
 
-    def _contenders(self, X: ndarray, y: ndarray) -> list[Model]:
-        return search(X, y)
+    def _contenders(self, task: Task) -> list[Model]:
+        return search(task)
 
 
 class PartOfAutoRidge(AutoLSR):
@@ -35,9 +36,9 @@ class PartOfAutoRidge(AutoLSR):
         self.transforms = transforms
         self.kernels = kernels
 
-    def _contenders(self, X: ndarray, y: ndarray) -> list[Model]:
+    def _contenders(self, task: Task) -> list[Model]:
         names = list(RECIPES) if self.transforms else ["unit length"]
-        return search(X, y, names, GAMMAS if self.kernels else [0.0])
+        return search(task, names, GAMMAS if self.kernels else [0.0])
 
 
 class AutoFeatures(TransformerMixin, BaseEstimator):
@@ -45,7 +46,7 @@ class AutoFeatures(TransformerMixin, BaseEstimator):
 
     def fit(self, X: ndarray, y: ndarray) -> Self:
         y = np.unique(y, return_inverse=True)[1]
-        best = search(X, y)[0]
+        best = search(Task(X, y))[0]
         self.spectrum_ = Transformed(best.kernel.transform.name, X, y).spectrum(best.gamma)
         return self
 

@@ -88,6 +88,12 @@ def to_unit_range(X: ndarray) -> tuple[ndarray, tuple[float, float] | None, list
     return np.subtract(X, low, dtype=dtype) / (high - low or 1), (low, high), [note]
 
 
+def within(shape: tuple[int, ...], side: int) -> tuple[int, ...]:
+    """An image's shape, scaled down in proportion until its height and width are at most this."""
+    scale = min(1, side / max(shape[:2]))
+    return *(max(1, round(length * scale)) for length in shape[:2]), *shape[2:]
+
+
 def resized(image: ndarray, shape: tuple[int, ...]) -> ndarray:
     """Bicubic resampling, in floats so that no depth is lost, within the image's own range."""
     if image.shape[:2] == shape[:2]:

@@ -16,9 +16,15 @@ class Calibration(NamedTuple):
     accuracy: ndarray
 
 
-def calibrate(scores: ndarray, y: ndarray, prior: ndarray) -> Calibration:
-    """Fit each model's sharpness by maximum likelihood; ``scores`` is model × class × sample."""
+def calibrate(
+    scores: ndarray, y: ndarray, prior: ndarray, weights: ndarray | None = None
+) -> Calibration:
+    """Fit each model's sharpness by maximum likelihood; ``scores`` is model × class × sample.
+
+    The samples' ``weights`` have mean 1, and multiply their likelihoods, losses and accuracies.
+    """
     n, samples = len(y), np.arange(len(y))
+    weights = np.ones(n, np.float32) if weights is None else weights.astype(np.float32)
     below_top = scores - scores.max(axis=1, keepdims=True)
     spread = -below_top.mean(axis=(1, 2))
     spread[spread == 0] = 1
@@ -27,7 +33,8 @@ def calibrate(scores: ndarray, y: ndarray, prior: ndarray) -> Calibration:
     prior = prior.astype(np.float32)
     # The likelihood peaks where the expected score equals the true class's mean score. If every
     # sample is right, that takes infinite sharpness; so add one imaginary sample of random class.
-    goal = (below_top[:, y, samples].sum(axis=1) + (prior @ below_top).mean(axis=1)) / (n + 1)
+    true_total = (weights * below_top[:, y, samples]).sum(axis=1)
+    goal = (true_total + (prior @ below_top).mean(axis=1)) / (n + 1)
     sharpness, buffer = np.full(len(scores), 4, dtype=np.float32), np.empty_like(below_top)
 
     def odds() -> ndarray:
@@ -39,11 +46,12 @@ def calibrate(scores: ndarray, y: ndarray, prior: ndarray) -> Calibration:
         total = prior @ odds()
         mean = prior @ np.multiply(buffer, below_top, out=buffer) / total
         square = prior @ np.multiply(buffer, below_top, out=buffer) / total
-        step = (n * goal - mean.sum(axis=1)) / ((square - mean**2).sum(axis=1) + 1e-9)
+        variance = (weights * (square - mean**2)).sum(axis=1)
+        step = (n * goal - (weights * mean).sum(axis=1)) / (variance + 1e-9)
         sharpness = np.clip(sharpness + step, sharpness / 3, sharpness * 3)
     P = odds() * prior[:, None]
     P /= P.sum(axis=1, keepdims=True)
     true = P[:, y, samples]
-    losses = 1 - 2 * true + np.einsum("mcn,mcn->mn", P, P)
-    accuracy = (P.argmax(axis=1) == y).mean(axis=1)
+    losses = weights * (1 - 2 * true + np.einsum("mcn,mcn->mn", P, P))
+    accuracy = np.mean(weights * (P.argmax(axis=1) == y), axis=1, dtype=float)
     return Calibration(sharpness / spread, losses.astype(float), accuracy)

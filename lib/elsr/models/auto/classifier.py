@@ -4,12 +4,16 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy import ndarray
-from scipy.special import softmax
+from scipy.special import log_softmax, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from elsr.models import checks
+from elsr.models.auto.kernels import blocks
 from elsr.models.auto.refinement import linear_rival, refined
 from elsr.models.auto.search import Model, search
+from elsr.models.auto.task import Task, patch_rows
+from elsr.models.auto.transforms import PATCHES
+from elsr.models.patches import PatchFeatures
 
 MOST_CLASSES = 1500
 _LEAST_WEIGHT = 0.03
@@ -52,12 +56,23 @@ class AutoLSR(ClassifierMixin, BaseEstimator):
 
     It tries eight transforms of the features, each with a linear and two Gaussian kernels, nine
     values of λ and two decision rules, and scores them by leave-one-out in closed form. The best
-    candidate gets LRSR-eLSR rounds if cross-validation shows that they help, and where samples far
+    candidate is refined by LRSR-eLSR if cross-validation shows that it helps, and where samples far
     outnumber features a linear LRSR-eLSR competes too. The best few are averaged. The same data
     always give the same fit.
 
     Past 3,000 samples it uses Nyström features on 3,000 landmarks, a block of samples at a time,
-    and runs no rounds on those. It takes up to 1,500 classes.
+    and runs no LRSR-eLSR on those. It takes up to 1,500 classes; past 100, the candidates are
+    shortlisted on the 100 largest.
+
+    Parameters
+    ----------
+    image_shape : tuple of int, optional
+        ``(height, width)`` or ``(height, width, 3)``, if each row is a flattened image. Models on
+        its `PatchFeatures` then compete with those on the pixels.
+    class_weight : "balanced" or dict, optional
+        With ``"balanced"``, every class counts equally, however rare it is: the fit aims at
+        balanced accuracy, and its probabilities are those of equally common classes. A dict gives
+        a label's weight, which is 1 if it is left out. With weights, LRSR-eLSR is not tried.
 
     Attributes
     ----------
@@ -79,12 +94,27 @@ class AutoLSR(ClassifierMixin, BaseEstimator):
     ['low']
     """
 
-    def _contenders(self, X: ndarray, y: ndarray) -> list[Model]:
-        best, *others = search(X, y)
-        return [refined(best, X, y), *others, *linear_rival(X, y)]
+    # For models that were pickled before these existed.
+    image_shape: tuple[int, ...] | None = None
+    class_weight: str | dict[Any, float] | None = None
+    _extractor: PatchFeatures | None = None
+
+    def __init__(
+        self,
+        image_shape: tuple[int, ...] | None = None,
+        class_weight: str | dict[Any, float] | None = None,
+    ) -> None:
+        self.image_shape = image_shape
+        self.class_weight = class_weight
+
+    def _contenders(self, task: Task) -> list[Model]:
+        best, *others = search(task)
+        if task.class_weights is not None:  # LRSR-eLSR's objective has no place for weights.
+            return [best, *others]
+        return [refined(best, task), *others, *linear_rival(task.X, task.y)]
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Learn from X, a sample a row, and its labels y."""
+        """Learn from X, with one sample per row, and its labels y."""
         X, y = checks.training_data(self, X, y)
         if len(self.classes_) > MOST_CLASSES:
             found = len(self.classes_)
@@ -95,7 +125,12 @@ class AutoLSR(ClassifierMixin, BaseEstimator):
                 "squares may overflow. Rescale that feature, or remove it."
             )
         X, y = _without_copies(X, y)
-        models = sorted(self._contenders(X, y), key=lambda model: model.loss)
+        weights, patches = checks.class_weights(self.class_weight, self.classes_, y), None
+        self._extractor = None
+        if self.image_shape is not None:
+            self._extractor = PatchFeatures(self.image_shape).fit(X)
+            patches = patch_rows(X, self._extractor)
+        models = sorted(self._contenders(Task(X, y, patches, weights)), key=lambda m: m.loss)
         # A loss is uncertain by about 1/√n, so candidates that close share the vote.
         votes = softmax([-2.5 * np.sqrt(len(y)) * model.loss for model in models])
         votes = votes[votes >= _LEAST_WEIGHT]
@@ -115,15 +150,28 @@ class AutoLSR(ClassifierMixin, BaseEstimator):
         ]
         return self
 
+    def _log_probabilities(self, X: Any) -> ndarray:
+        X = checks.new_data(self, X)
+        extractor = self._extractor if any(c.transform == PATCHES for c in self.chosen_) else None
+        total = np.full((len(X), len(self.classes_)), -np.inf)
+        for block in blocks(len(X)):
+            patches = extractor.transform(X[block]) if extractor else X[:0]
+            for choice, model in zip(self.chosen_, self._models, strict=True):
+                scores = model.scores(patches if choice.transform == PATCHES else X[block])
+                share = np.log(choice.weight) + log_softmax(scores, axis=1)
+                total[block] = np.logaddexp(total[block], share)
+        return total
+
     def predict_proba(self, X: Any) -> ndarray:
         """Each class's probability, n×c, with columns in the order of ``classes_``."""
-        X = checks.new_data(self, X)
-        total = np.zeros((len(X), len(self.classes_)))
-        for choice, model in zip(self.chosen_, self._models, strict=True):
-            total += choice.weight * model.probabilities(X)
-        return total
+        return softmax(self._log_probabilities(X), axis=1)
+
+    def decision_function(self, X: Any) -> ndarray:
+        """The logarithms of the probabilities, n×c; with two classes, the second's log-odds."""
+        logs = self._log_probabilities(X)
+        return logs[:, 1] - logs[:, 0] if len(self.classes_) == 2 else logs
 
     def predict(self, X: Any) -> ndarray:
         """The label of each row of X."""
-        likeliest = self.predict_proba(X).argmax(axis=1)
+        likeliest = self._log_probabilities(X).argmax(axis=1)
         return self.classes_[likeliest]

@@ -84,7 +84,9 @@ class Spectrum:
 def _eigenpairs(matrix: ndarray, count: int) -> tuple[ndarray, ndarray, float]:
     """The eigenpairs that are more than rounding, with values scaled to sum to ``count``."""
     values, vectors = eigh(matrix.T, overwrite_a=True, check_finite=False, driver="evd")
-    first = np.searchsorted(values, 1e-10 * max(values.sum(), 0), side="right")
+    rounding = 1e-10 if values.dtype == float else 1e-8
+    values, vectors = np.asarray(values, float), np.asarray(vectors, float)
+    first = np.searchsorted(values, rounding * max(values.sum(), 0), side="right")
     scale = values[first:].sum() / count or 1.0
     return values[first:] / scale, vectors[:, first:], scale
 
@@ -94,11 +96,15 @@ def _class_sums(features: ndarray, y: ndarray, classes: int) -> ndarray:
 
 
 class Transformed:
-    """Training data under one transform, ready for any kernel."""
+    """Training data under one transform, ready for any kernel.
 
-    def __init__(self, name: str, X: ndarray, y: ndarray) -> None:
-        self.X, self.y, self.sizes = X, y, np.bincount(y)
-        self.transform = Transform(name, X[subsample(y, MOST_LANDMARKS, seed=0)])
+    With ``single``, a Gaussian kernel matrix is decomposed in float32, in about half the time.
+    """
+
+    def __init__(self, name: str, X: ndarray, y: ndarray, single: bool = False) -> None:
+        self.X, self.y, self.sizes, self.single = X, y, np.bincount(y), single
+        rows = subsample(y, MOST_LANDMARKS, seed=0) if len(y) > MOST_LANDMARKS else slice(None)
+        self.transform = Transform(name, np.array(X[rows], dtype=float, order="C"))
 
     @cached_property
     def _distances(self) -> ndarray:
@@ -125,6 +131,8 @@ class Transformed:
         mean = K.mean(axis=0)
         K -= mean
         K -= K.mean(axis=1, keepdims=True)
+        if self.single and kernel.width:
+            K = K.astype(np.float32)
         values, vectors, scale = _eigenpairs(K, len(K))
         vectors -= vectors.mean(axis=0)
         features = vectors * np.sqrt(values)

@@ -19,7 +19,8 @@ from elsr.models.auto import kernels
 from elsr.models.auto.calibration import Calibration, calibrate
 from elsr.models.auto.kernels import Spectrum, Transformed
 from elsr.models.auto.leave_one_out import weights
-from elsr.models.auto.search import Model, on_kernel
+from elsr.models.auto.search import MANY_CLASSES, Model, on_kernel
+from elsr.models.auto.task import Task
 
 _ROUNDS = 20
 _FOLDS = 3
@@ -52,12 +53,14 @@ def _calibrate_rounds(scores: ndarray, y: ndarray) -> Calibration:
     return calibrate(scores[None], y, np.full(len(scores), 1 / len(scores)))
 
 
-def refined(model: Model, X: ndarray, y: ndarray) -> Model:
+def refined(model: Model, task: Task) -> Model:
     """The model after the paper's rounds, if they beat it by a standard error; else itself."""
-    sizes, name = np.bincount(y), model.kernel.transform.name
-    if sizes.min() < _FOLDS or len(y) > kernels.MOST_LANDMARKS:
+    name, y, sizes = model.kernel.transform.name, task.y, np.bincount(task.y)
+    too_costly = len(y) > kernels.MOST_LANDMARKS or len(sizes) > MANY_CLASSES
+    # With few features, `linear_rival` gives LRSR-eLSR its chance at a fraction of the cost.
+    if sizes.min() < _FOLDS or too_costly or task.has_few_features:
         return model
-    scores = np.empty((2, len(sizes), len(y)))
+    X, scores = task.samples_for(name), np.empty((2, len(sizes), len(y)))
     for held in _folds(y):
         spectrum = Transformed(name, X[~held], y[~held]).spectrum(model.gamma)
         features = spectrum.features_of(X[held])
@@ -67,7 +70,7 @@ def refined(model: Model, X: ndarray, y: ndarray) -> Model:
     gains = (ridge.losses - rounds.losses)[0]
     if gains.mean() <= gains.std() / np.sqrt(len(y)) + 1e-5:
         return model
-    spectrum = Transformed(name, X, y).spectrum(model.gamma)
+    spectrum = task.transformed(name).spectrum(model.gamma)
     W, bias = _by_admm(spectrum, model.lam)
     coef, intercept = on_kernel(spectrum, rounds.sharpness * W, rounds.sharpness * bias)
     return replace(
@@ -99,7 +102,11 @@ def linear_rival(X: ndarray, y: ndarray) -> list[Model]:
     """
     d, sizes = X.shape[1], np.bincount(y)
     rows = subsample(y, _LINEAR_MOST_ENTRIES // max(d, 10 * len(sizes)), seed=0)
-    if len(rows) < max(5 * d, 150) or np.bincount(y[rows]).min() < _FOLDS:
+    if (
+        len(rows) < max(5 * d, 150)
+        or len(sizes) > MANY_CLASSES
+        or np.bincount(y[rows]).min() < _FOLDS
+    ):
         return []
     X, y = X[rows], y[rows]
     scores = np.empty((len(sizes), len(y)))

@@ -6,13 +6,14 @@ from math import ceil, nan
 
 import numpy as np
 from numpy import ndarray
-from scipy.special import softmax
 
 from elsr.datasets.splits import subsample
+from elsr.models.auto import kernels
 from elsr.models.auto.calibration import calibrate
 from elsr.models.auto.kernels import Kernel, Spectrum, Transformed, blocks
 from elsr.models.auto.leave_one_out import RULES, left_out_scores, weights
-from elsr.models.auto.transforms import RECIPES
+from elsr.models.auto.task import Task
+from elsr.models.auto.transforms import PATCHES, RECIPES
 
 Candidate = tuple[str, float]  # a transform's name, and gamma
 
@@ -20,7 +21,9 @@ GAMMAS = (0.0, 0.5, 2.0)
 LAMBDAS = np.array([0.001, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 100])
 _FEW_LAMBDAS = np.array([0.01, 0.1, 1, 10])
 _MANY_SAMPLES = 1500
+MANY_CLASSES = 100
 _NARROWEST = 128
+_MOST_SCORES = 300_000
 _SCORES_AT_ONCE = 2**16
 
 
@@ -43,9 +46,6 @@ class Model:
         parts = [self.kernel(X[block]) @ self.coef for block in blocks(len(X))]
         return np.vstack(parts) + self.intercept
 
-    def probabilities(self, X: ndarray) -> ndarray:
-        return softmax(self.scores(X), axis=1)
-
 
 def on_kernel(spectrum: Spectrum, W: ndarray, bias: ndarray) -> tuple[ndarray, ndarray]:
     """A model's ``coef`` and ``intercept``, from weights on the spectrum's features."""
@@ -53,17 +53,24 @@ def on_kernel(spectrum: Spectrum, W: ndarray, bias: ndarray) -> tuple[ndarray, n
     return coef, bias - spectrum.mean @ coef
 
 
-def tune(data: Transformed, gamma: float, lambdas: ndarray = LAMBDAS) -> Model:
+def tune(data: Transformed, gamma: float, lambdas: ndarray, class_weights: ndarray | None) -> Model:
     """The best λ and decision rule for one transform and kernel."""
     spectrum = data.spectrum(gamma)
     sizes = spectrum.class_sizes
-    prior = sizes / sizes.sum()
+    prior = sizes * (1 if class_weights is None else class_weights)
+    prior = prior / prior.sum()
     rows = np.flatnonzero(sizes[spectrum.y] > 1)
+    if len(sizes) > MANY_CLASSES:  # Each sample that is left out has a score for every class.
+        rows = np.random.RandomState(0).permutation(rows)[: _MOST_SCORES // len(sizes)]
+    y, sample_weights = spectrum.y[rows], None
+    if class_weights is not None and len(rows):
+        sample_weights = prior[y] / np.bincount(y)[y]
+        sample_weights /= sample_weights.mean()
     trials: list[tuple[float, tuple[float, str], float, float]] = []
     groups = min(ceil(len(lambdas) * len(sizes) * len(rows) / _SCORES_AT_ONCE), len(lambdas))
     for lams in np.array_split(lambdas, groups) if groups else ():
         scores = np.concatenate(list(left_out_scores(spectrum, lams, rows)))
-        fit = calibrate(scores, spectrum.y[rows], prior)
+        fit = calibrate(scores, y, prior, sample_weights)
         # Rounding lets the order of the settings, and not the last digit, decide between equals.
         losses = fit.losses.mean(axis=1).round(5)
         settings = [(float(lam), rule) for rule in RULES for lam in lams]
@@ -75,13 +82,11 @@ def tune(data: Transformed, gamma: float, lambdas: ndarray = LAMBDAS) -> Model:
     return Model(gamma, lam, rule, float(loss), float(accuracy), spectrum.kernel, coef, intercept)
 
 
-def _ranked(
-    candidates: Sequence[Candidate], X: ndarray, y: ndarray, lambdas: ndarray = LAMBDAS
-) -> list[Model]:
+def _ranked(candidates: Sequence[Candidate], task: Task, lambdas: ndarray = LAMBDAS) -> list[Model]:
     models = []
     for name in dict.fromkeys(name for name, _ in candidates):
-        data = Transformed(name, X, y)
-        models += [tune(data, gamma, lambdas) for its, gamma in candidates if its == name]
+        data, gammas = task.transformed(name), [gamma for its, gamma in candidates if its == name]
+        models += [tune(data, gamma, lambdas, task.class_weights) for gamma in gammas]
     return sorted(models, key=lambda model: (model.loss, model.gamma))
 
 
@@ -89,32 +94,52 @@ def _candidates(models: Sequence[Model]) -> list[Candidate]:
     return [(model.kernel.transform.name, model.gamma) for model in models]
 
 
-def _narrowed(models: list[Model], X: ndarray, y: ndarray) -> list[Model]:
+def _narrowed(models: list[Model], task: Task) -> list[Model]:
     """While the narrowest kernel so far is the best, try one narrower still."""
     gamma = GAMMAS[-1]
     while models[0].gamma == gamma < _NARROWEST:
+        # A near tie with a wider kernel puts the best width between the two.
+        reach = models[0].loss + 0.5 / np.sqrt(len(task.y))
+        ties = (model.gamma < gamma and model.loss < reach for model in models)
+        if task.has_few_features and any(ties):
+            break
         gamma *= 4
-        narrower = tune(Transformed(models[0].kernel.transform.name, X, y), gamma)
-        models = sorted([*models, narrower], key=lambda model: model.loss)
+        narrower = _ranked([(models[0].kernel.transform.name, gamma)], task)
+        models = sorted(models + narrower, key=lambda model: model.loss)
     return models
 
 
-def _places(n: int) -> int:
-    """How many candidates are fitted to n samples; each costs about n³."""
-    return 6 if n <= 500 else 4 if n <= _MANY_SAMPLES else 2
+def _places(task: Task) -> int:
+    """How many candidates are fitted to the samples; each costs about n³."""
+    n = len(task.y)
+    places = 6 if n <= 500 else 4 if n <= _MANY_SAMPLES else 2
+    return min(places, 3) if task.has_few_features else places
+
+
+def _semifinal_rows(y: ndarray) -> ndarray:
+    """Few enough samples, of few enough classes, for several candidates to be tried on them."""
+    largest = np.argsort(-np.bincount(y), kind="stable")[:MANY_CLASSES]
+    rows = np.flatnonzero(np.isin(y, largest))
+    return rows[subsample(y[rows], _MANY_SAMPLES, seed=0)]
 
 
 def search(
-    X: ndarray, y: ndarray, names: Iterable[str] = RECIPES, gammas: Sequence[float] = GAMMAS
+    task: Task, names: Iterable[str] = RECIPES, gammas: Sequence[float] = GAMMAS
 ) -> list[Model]:
     """The best few candidates, best first, each fitted to all the samples."""
+    names = [*names, *([] if task.patches is None else [PATCHES])]
     candidates = [(name, gamma) for name in names for gamma in gammas]
-    rows = subsample(y, _MANY_SAMPLES, seed=0)
-    some_X, some_y = X[rows], y[rows]
-    few = max(len(rows) // 4, 120, 4 * (y.max() + 1))
-    if len(rows) > 1.2 * few:
-        first = subsample(some_y, few, seed=0)
-        heat = _ranked(candidates, some_X[first], some_y[first], _FEW_LAMBDAS)
-        candidates = _candidates(heat[: _places(len(rows))])
-    models = _narrowed(_ranked(candidates, some_X, some_y), some_X, some_y)[: _places(len(y))]
-    return _ranked(_candidates(models), X, y) if len(y) > len(rows) else models
+    some = task.part(_semifinal_rows(task.y))
+    few = max(len(some.y) // (6 if some.has_few_features else 4), 120, 4 * (some.y.max() + 1))
+    if len(some.y) > 1.2 * few:
+        heat = _ranked(candidates, some.part(subsample(some.y, few, seed=0)), _FEW_LAMBDAS)
+        candidates = _candidates(heat[: _places(some)])
+    models = _narrowed(_ranked(candidates, some), some)[: _places(task)]
+    if len(some.y) == len(task.y):
+        return models
+    candidates = _candidates(models)
+    # Each candidate would compute the patch features of all the images again.
+    if len(task.y) > kernels.MOST_LANDMARKS and {name for name, _ in candidates} == {PATCHES}:
+        candidates = candidates[:1]
+    del models, some
+    return _ranked(candidates, task)

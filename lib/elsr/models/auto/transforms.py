@@ -62,6 +62,8 @@ RECIPES: dict[str, tuple[Callable[[ndarray], Step], ...]] = {
     "fourth root, unit length": (_ROOT, _ROOT, _UNIT),
     "contrast": (_fixed(_contrast), partial(_standardise, damping=0.3), _UNIT),
 }
+# Stands beside the recipes: its samples are the images' patch features, which are used as they are.
+PATCHES = "patch features"
 
 
 class Transform:
@@ -71,11 +73,13 @@ class Transform:
         self.name = name
         self.steps: list[Step] = []
         X = np.asarray(X, dtype=float)
-        for learn in RECIPES[name]:
+        for learn in () if name == PATCHES else RECIPES[name]:
             self.steps.append(learn(X))
             X = self.steps[-1](X)
         self.centre = X.mean(axis=0)
         self.samples = X - self.centre
+        if name == PATCHES:  # They came as float32, and so a saved model can keep them.
+            self.samples[:] = self.samples.astype(np.float32)
         if np.abs(self.samples).max() <= 1e-13 * np.abs(self.centre).max():
             self.samples[:] = 0  # alike but for rounding
 

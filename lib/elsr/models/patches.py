@@ -1,0 +1,185 @@
+"""One layer of features that is learnt from small patches of the images, without labels.
+
+A stack of images has the shape image × height × width × channel throughout.
+"""
+
+from collections.abc import Iterator
+from math import prod
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy import ndarray
+from numpy.lib.stride_tricks import sliding_window_view
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import validate_data
+
+from elsr.core.neighbours import unit_rows
+from elsr.datasets.readers.pixels import resized, within
+from elsr.models import checks
+
+LONGEST_SIDE = 48
+MOST_FILTERS = 1024
+_IMAGES_LEARNT_FROM = 100
+# The responses to this many patches fit in the processor's cache.
+_PATCHES_AT_ONCE = 2048
+
+
+def standardise(images: ndarray) -> ndarray:
+    """The signed square root of the pixels, with mean 0 and variance 1 in each image."""
+    roots = np.copysign(np.sqrt(np.abs(images)), images)
+    roots -= roots[:, :1, :1, :1]  # so that a flat image becomes exactly zero
+    roots -= roots.mean(axis=(1, 2, 3), keepdims=True)
+    spread = roots.std(axis=(1, 2, 3), keepdims=True)
+    return (roots / np.where(spread > 0, spread, 1)).astype(np.float32)
+
+
+def cut_patches(images: ndarray) -> ndarray:
+    """The 5×5 patch around every pixel, one per row, with its brightness and contrast removed."""
+    padded = np.pad(images, [(0, 0), (2, 2), (2, 2), (0, 0)], mode="edge")
+    patches = sliding_window_view(padded, (5, 5), axis=(1, 2)).reshape(-1, 25 * images.shape[3])
+    average = np.full(patches.shape[1], 1 / patches.shape[1], patches.dtype)
+    patches = patches - (patches @ average)[:, None]
+    return patches / np.sqrt(patches**2 @ average + 0.01)[:, None]
+
+
+def whitening(patches: ndarray) -> ndarray:
+    """The symmetric matrix that gives the patches nearly the same variance in every direction."""
+    variances, directions = np.linalg.eigh(np.cov(patches.T))
+    floor = variances.mean() / 10 or 1.0
+    return directions / np.sqrt(variances + floor) @ directions.T
+
+
+def draw_filters(patches: ndarray, count: int, random: np.random.RandomState) -> ndarray:
+    """Patches drawn with chances in proportion to their squared lengths, at length 1."""
+    squares = np.sum(patches**2, axis=1)
+    chances = squares / squares.sum() if squares.any() else None
+    return unit_rows(patches[random.choice(len(patches), count, p=chances)])
+
+
+def respond(patches: ndarray, filters: ndarray) -> ndarray:
+    """By how much each patch's dot product with each filter, or with its negative, exceeds 1."""
+    responses = patches @ np.vstack([filters, -filters]).T
+    np.maximum(responses, 1, out=responses)
+    responses -= 1
+    return responses
+
+
+def pool(maps: ndarray, cells: int = 6) -> ndarray:
+    """The square roots of Gaussian-weighted means of the maps, on a grid of cells × cells."""
+
+    def weights(size: int) -> ndarray:
+        offsets = (np.arange(size) + 0.5) * cells / size - (np.arange(cells)[:, None] + 0.5)
+        bells = np.exp(-2 * offsets**2)  # the standard deviation is half a cell
+        return (bells / bells.sum(axis=1, keepdims=True)).astype(maps.dtype)
+
+    n, height, width, channels = maps.shape
+    strips = weights(height) @ maps.reshape(n, height, -1)
+    return np.sqrt(weights(width) @ strips.reshape(n, cells, width, channels))
+
+
+def check_image_shape(image_shape: Any, features: int) -> tuple[int, ...]:
+    """The height, width and channels of images that have this many values."""
+    shape = tuple(image_shape) if isinstance(image_shape, tuple | list | np.ndarray) else ()
+    if len(shape) not in (2, 3) or not all(isinstance(s, Integral) and int(s) > 0 for s in shape):
+        raise ValueError(
+            f"image_shape must be (height, width) or (height, width, 3); got {image_shape!r}."
+        )
+    if len(shape) == 3 and shape[2] > 4:
+        raise ValueError(f"image_shape has its channels last, and at most 4; got {image_shape!r}.")
+    if prod(shape) != features:
+        raise ValueError(f"image_shape={shape} needs {prod(shape)} features; X has {features}.")
+    return (*map(int, shape), 1)[:3]
+
+
+class PatchFeatures(TransformerMixin, BaseEstimator):
+    """Describe each image by which small patterns occur in it, and roughly where.
+
+    The patterns, or filters, are whitened 5×5 patches of the training images. Each filter and its
+    negative are matched against every patch of an image, and the strong matches are averaged over
+    the cells of a 6×6 grid. Give these features to a classifier as they are: standardising them
+    loses much of their gain. Images are first scaled down to at most 48 pixels a side.
+
+    Parameters
+    ----------
+    image_shape : tuple of int
+        ``(height, width)``, or ``(height, width, 3)`` for colour. Each row of X is one flattened
+        image, on any scale on which black is 0.
+    n_filters : int, default 128
+        At most 1,024. Each filter gives 72 features.
+    random_state : int, default 0
+        The seed that chooses the filters.
+
+    Attributes
+    ----------
+    whitening_ : ndarray of shape (25 × channels, 25 × channels)
+        The matrix that whitens a patch.
+    filters_ : ndarray of shape (n_filters, 25 × channels)
+        The filters, which are matched against whitened patches.
+
+    References
+    ----------
+    After Coates, Lee and Ng (2011). An analysis of single-layer networks in unsupervised feature
+    learning. AISTATS. The constants are our own.
+
+    Examples
+    --------
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from elsr import LSR, load_dataset
+    >>> digits = load_dataset("digits")
+    >>> model = make_pipeline(PatchFeatures(digits.image_shape), LSR())
+    >>> model.fit(digits.X[::25], digits.y[::25]).score(digits.X[1::25], digits.y[1::25]) > 0.9
+    True
+    """
+
+    def __init__(
+        self, image_shape: tuple[int, ...], n_filters: int = 128, random_state: Any = 0
+    ) -> None:
+        self.image_shape = image_shape
+        self.n_filters = n_filters
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
+
+    def _stacks(self, X: ndarray) -> Iterator[ndarray]:
+        """The rows as standardised images, a few at a time."""
+        shape = check_image_shape(self.image_shape, X.shape[1])
+        small = within(shape, LONGEST_SIDE)
+        step = max(1, _PATCHES_AT_ONCE // prod(small[:2]))
+        for start in range(0, len(X), step):
+            images = np.asarray(X[start : start + step], dtype=float).reshape(-1, *shape)
+            yield standardise(np.array([resized(image, small) for image in images]))
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the whitening and the filters from up to 100 rows of X. y is not used."""
+        checks.counting(n_filters=self.n_filters)
+        if self.n_filters > MOST_FILTERS:
+            raise ValueError(f"n_filters may be at most {MOST_FILTERS}; got {self.n_filters}.")
+        X, random = validate_data(self, X), check_random_state(self.random_state)
+        some = X[random.permutation(len(X))[:_IMAGES_LEARNT_FROM]]
+        patches = np.vstack([cut_patches(stack) for stack in self._stacks(some)])
+        self.whitening_ = whitening(patches) if len(patches) > 1 else np.eye(patches.shape[1])
+        self.filters_ = draw_filters(patches @ self.whitening_, self.n_filters, random)
+        return self
+
+    def transform(self, X: Any) -> ndarray:
+        """The features of each row of X, in float32."""
+        X = checks.new_data(self, X)
+        # Whitening the filters again gives the same dot products as whitening every patch.
+        filters = (self.filters_ @ self.whitening_).astype(np.float32)
+        features, done = np.empty((len(X), 72 * len(filters)), np.float32), 0
+        for stack in self._stacks(X):
+            maps = respond(cut_patches(stack), filters).reshape(*stack.shape[:3], -1)
+            features[done : done + len(stack)] = pool(maps).reshape(len(stack), -1)
+            done += len(stack)
+        return features
+
+    def get_feature_names_out(self, input_features: Any = None) -> ndarray:
+        """The names of ``transform``'s columns."""
+        places = np.ndindex(6, 6, 2, len(self.filters_))
+        names = [f"cell{row}{column}_{'+-'[sign]}filter{k}" for row, column, sign, k in places]
+        return np.array(names, dtype=object)
