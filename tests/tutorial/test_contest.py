@@ -16,10 +16,10 @@ from elsr import load_dataset, run_study
 from elsr.datasets import Dataset
 from elsr.study.tables import validated
 from elsr.study.trials import rows_of
-from elsr.tutorial import contest, intervals, quick
+from elsr.study import intervals
+from elsr.tutorial import contest, quick
 from elsr.tutorial import contest_wording as wording
 from elsr.tutorial.kernel_lesson import error_curves
-from elsr.tutorial.new_images import read_like
 
 
 def blobs(*sizes, apart=1.5):
@@ -139,20 +139,3 @@ def test_the_reliability_table_counts_each_band_and_the_words_follow_it(even):
     expected = pd.DataFrame({"confidence": [0.55, 0.975], "value": 0.5, "samples": [100, 300]})
     assert np.allclose(final.reliability[expected.columns], expected)
     assert "more sure than it should be" in wording.calibration(final)
-
-
-@pytest.mark.parametrize(
-    "options", [{}, {"color": True, "resize": "6x4"}, {"transpose": True, "resize": "6x4"}]
-)
-@pytest.mark.parametrize("kind", ["transparent.png", "floats.tif"])
-def test_new_images_are_read_exactly_as_the_loader_reads_them(tmp_path, kind, options):
-    random = np.random.default_rng(0)
-    for index in range(4):
-        pixels = random.integers(0, 256, (9, 7, 4), dtype=np.uint8)
-        if kind == "floats.tif":
-            pixels = pixels[..., 0] * np.float32(7.3) - 100
-        (folder := tmp_path / "ab"[index % 2]).mkdir(exist_ok=True)
-        Image.fromarray(pixels).save(folder / f"{index}{kind}")
-    dataset = load_dataset(tmp_path, **options)
-    paths = [tmp_path / file for file in dataset.files]
-    assert np.allclose(read_like(dataset, paths, options.get("transpose", False)), dataset.X)

@@ -14,57 +14,57 @@ if TYPE_CHECKING:
 
 debugging = ContextVar("debugging", default=False)
 
-_PANEL = "Reading your own files"
+PANEL = "Reading your own files"
 
 Features = Annotated[
     str | None,
     typer.Option(
         metavar="NAME",
         help="The variable that holds the samples, or a table's columns: a,b,e:h.",
-        rich_help_panel=_PANEL,
+        rich_help_panel=PANEL,
     ),
 ]
 Labels = Annotated[
     str | None,
     typer.Option(
-        metavar="NAME", help="The variable or column that holds the labels.", rich_help_panel=_PANEL
+        metavar="NAME", help="The variable or column that holds the labels.", rich_help_panel=PANEL
     ),
 ]
 Resize = Annotated[
     str | None,
     typer.Option(
-        metavar="SIZE", help="Resize images: 32, or 28x23 (height first).", rich_help_panel=_PANEL
+        metavar="SIZE", help="Resize images: 32, or 28x23 (height first).", rich_help_panel=PANEL
     ),
 ]
 MaxGb = Annotated[
     float,
-    typer.Option(metavar="GB", help="Refuse data that would be larger.", rich_help_panel=_PANEL),
+    typer.Option(metavar="GB", help="Refuse data that would be larger.", rich_help_panel=PANEL),
 ]
 Images = Annotated[
     str | None,
     typer.Option(
         metavar="SIZE|false",
         help="Say that each row is an image of this size (28x28), or false to keep the values.",
-        rich_help_panel=_PANEL,
+        rich_help_panel=PANEL,
     ),
 ]
 Transpose = Annotated[
     bool,
-    typer.Option("--transpose", help="Swap each image's rows and columns.", rich_help_panel=_PANEL),
+    typer.Option("--transpose", help="Swap each image's rows and columns.", rich_help_panel=PANEL),
 ]
 Color = Annotated[
     bool,
-    typer.Option("--color", help="Keep images in colour.", rich_help_panel=_PANEL),
+    typer.Option("--color", help="Keep images in colour.", rich_help_panel=PANEL),
 ]
 Encoding = Annotated[
     str,
     typer.Option(
-        metavar="NAME", help="A text table's encoding, such as cp1252.", rich_help_panel=_PANEL
+        metavar="NAME", help="A text table's encoding, such as cp1252.", rich_help_panel=PANEL
     ),
 ]
 MinPerClass = Annotated[
     int | None,
-    typer.Option(metavar="N", help="Leave out classes with fewer samples.", rich_help_panel=_PANEL),
+    typer.Option(metavar="N", help="Leave out classes with fewer samples.", rich_help_panel=PANEL),
 ]
 
 
@@ -96,7 +96,7 @@ def one_line_errors() -> Iterator[None]:
     try:
         yield
     except (ValueError, OSError) as error:
-        if debugging.get():
+        if debugging.get() or isinstance(error, BrokenPipeError):  # Typer ends quietly on that.
             raise
         typer.echo("Error: " + " ".join(str(error).splitlines()), err=True)
         raise typer.Exit(1) from None

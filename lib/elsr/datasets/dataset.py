@@ -45,6 +45,18 @@ class GuessWarning(UserWarning):
     """
 
 
+@dataclass(frozen=True, eq=False)
+class Stored:
+    """How the source laid its samples out, so that new ones can be read in the same way."""
+
+    # The headings of the table's columns that were used, in the table's order.
+    names: tuple[str, ...] | None = None
+    # Shaped like an upright image before any resizing: each pixel's place in a stored row.
+    pixel_order: ndarray | None = None
+    # Whether image files had their rows and columns swapped.
+    transposed: bool = False
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     """Samples and their labels, with an account of how they were read.
@@ -72,6 +84,8 @@ class Dataset:
         The heading of each column of ``X``, if it came from a table with a header.
     pixel_range : tuple of float, optional
         The stored values that became 0 and 1, if pixels in an array or table were rescaled.
+    stored : Stored, optional
+        The loader's record of the source's layout, which `elsr.save_model` keeps.
 
     Attributes
     ----------
@@ -101,6 +115,7 @@ class Dataset:
     files: tuple[str, ...] | None = None
     feature_names: tuple[str, ...] | None = None
     pixel_range: tuple[float, float] | None = None
+    stored: Stored = Stored()
 
     @property
     def reading(self) -> tuple[str, ...]:

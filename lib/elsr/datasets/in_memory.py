@@ -1,6 +1,5 @@
 """Data that are already in memory: a DataFrame, or samples and their labels."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from elsr.datasets.dataset import DataError, Dataset
 from elsr.datasets.readers import labels
 from elsr.datasets.readers.arrays import Part, assemble
 from elsr.datasets.readers.options import Options
-from elsr.datasets.readers.table import read_frame
+from elsr.datasets.readers.table import read_frame, with_names
 
 
 def read_memory(source: Any, options: Options) -> Dataset:
@@ -32,6 +31,6 @@ def read_memory(source: Any, options: Options) -> Dataset:
         raise DataError(f"X needs rows of numbers, and y a label for each ({error}).") from error
     part = Part("X", values, labels.from_array(y, "y", first=0), first_axis=True)
     dataset = assemble([part], options)
-    if isinstance(X, pd.DataFrame) and X.shape == dataset.X.shape:
-        return replace(dataset, feature_names=tuple(map(str, X.columns)))
-    return dataset
+    return (
+        with_names(dataset, list(map(str, X.columns))) if isinstance(X, pd.DataFrame) else dataset
+    )

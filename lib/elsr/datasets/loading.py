@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from elsr.datasets import digits, paper_sets
-from elsr.datasets.dataset import DataError, Dataset, GuessWarning
+from elsr.datasets.dataset import DataError, Dataset, GuessWarning, Stored
 from elsr.datasets.in_memory import read_memory
 from elsr.datasets.lookalikes import lookalikes
 from elsr.datasets.readers import read_path
@@ -129,12 +129,18 @@ def load_dataset(
             encoding=encoding,
             min_per_class=min_per_class,
         )
+    return load_with(source, options)
+
+
+def load_with(source: Any, options: Options) -> Dataset:
+    """`load_dataset`, once its options are checked."""
+    with _naming(source):
         dataset = _as_asked(_common_classes(_read(source, options), options), options)
     if options.images is False:
         dataset = replace(dataset, image_shape=None)
     doubts = tuple(map(printable, dict.fromkeys(options.doubts + lookalikes(dataset.y))))
     for doubt in doubts:
-        warnings.warn(f"{printable(dataset.name)}: {doubt}", GuessWarning, stacklevel=2)
+        warnings.warn(f"{printable(dataset.name)}: {doubt}", GuessWarning, stacklevel=3)
     return replace(dataset, warnings=doubts)
 
 
@@ -210,17 +216,21 @@ def _as_asked(dataset: Dataset, options: Options) -> Dataset:
     """Apply the options that mean the same for images from any source."""
     if (shape := dataset.image_shape) is None:
         asked = {RESIZE: options.resize, TRANSPOSE: options.transpose, COLOR: options.color}
+        asked[COLOR] = options.color and not options.longest_side  # fit sets it unasked.
         for option in filter(asked.get, asked):
             dataset = _noted(dataset, f"The samples are not images, so {option} had no effect.")
         return dataset
-    if options.color and len(shape) == 2:
+    if options.color and len(shape) == 2 and not options.longest_side:
         dataset = _noted(dataset, "The images are stored in grey, and so stay grey.")
     if options.transpose:
         order = np.arange(prod(shape)).reshape(shape).swapaxes(0, 1)
         names = dataset.feature_names and tuple(dataset.feature_names[i] for i in order.flat)
         X, shape = dataset.X.take(order.ravel(), axis=1), order.shape
         dataset = _noted(dataset, "Each image's rows and columns were swapped.")
-        dataset = replace(dataset, X=X, image_shape=shape, feature_names=names)
+        places = dataset.stored.pixel_order
+        places = None if places is None else places.swapaxes(0, 1)
+        stored = Stored(dataset.stored.names, places, transposed=bool(dataset.files))
+        dataset = replace(dataset, X=X, image_shape=shape, feature_names=names, stored=stored)
     said = options.images if isinstance(options.images, tuple) else ()
     if len(said) == 2 and said != shape[:2] and not options.resize:
         size = dimensions(shape[:2])

@@ -8,7 +8,7 @@ from numpy import ndarray
 Seed = int | Sequence[int]
 
 
-def _ranks(y: ndarray, seed: Seed) -> tuple[ndarray, ndarray]:
+def ranks_in_class(y: ndarray, seed: Seed) -> tuple[ndarray, ndarray]:
     """Each row's place in a random order of its own class, and that class's size."""
     _, classes, sizes = np.unique(y, return_inverse=True, return_counts=True)
     # RandomState's stream is frozen, so stored results keep their splits under any NumPy.
@@ -33,18 +33,18 @@ def split(
     if not 1 <= per_class <= most:
         raise ValueError(f"per_class must be from 1 to {most} for these classes; got {per_class}.")
     pool = np.arange(len(y)) if is_test is None else np.flatnonzero(~is_test)
-    chosen = _ranks(y[pool], seed)[0] < per_class
+    chosen = ranks_in_class(y[pool], seed)[0] < per_class
     return pool[chosen], pool[~chosen] if is_test is None else np.flatnonzero(is_test)
 
 
 def hold_out(y: ndarray, share: float, seed: Seed) -> tuple[ndarray, ndarray]:
     """The rows kept, and about ``share`` of each class held out. A lone sample is always kept."""
-    ranks, sizes = _ranks(y, seed)
+    ranks, sizes = ranks_in_class(y, seed)
     held = ranks < np.minimum(np.maximum(np.floor(share * sizes + 0.5), 1), sizes - 1)
     return np.flatnonzero(~held), np.flatnonzero(held)
 
 
 def subsample(y: ndarray, limit: int, seed: Seed) -> ndarray:
     """About ``limit`` rows in the classes' proportions, at least two of each; all, if no more."""
-    ranks, sizes = _ranks(y, seed)
+    ranks, sizes = ranks_in_class(y, seed)
     return np.flatnonzero(ranks < np.maximum(sizes * limit // len(y), 2))

@@ -8,25 +8,14 @@ from typing import Any, Self
 
 import numpy as np
 from numpy import ndarray
-from sklearn import svm
-from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin
 
-from elsr.models import checks
-from elsr.models.auto import AutoLSR
-from elsr.models.auto.kernels import Kernel, Transformed, blocks, median_distance, squared_distances
+from elsr.models.auto.classifier import AutoLSR, AutoRidge
+from elsr.models.auto.kernels import Transformed, blocks
 from elsr.models.auto.search import GAMMAS, Model, search
 from elsr.models.auto.task import Task
-from elsr.models.auto.transforms import RECIPES, Transform
-
-# The kernel matrix of this many samples takes 3.2 GB.
-_MOST_SAMPLES = 20_000
-
-
-class AutoRidge(AutoLSR):
-    """AutoLSR's ridge stage alone: the same search and averaging, and no LRSR-eLSR rounds."""
-
-    def _contenders(self, task: Task) -> list[Model]:
-        return search(task)
+from elsr.models.auto.transforms import RECIPES
+from elsr.models.svc import SVC, TransformedSVC
 
 
 class PartOfAutoRidge(AutoLSR):
@@ -52,51 +41,6 @@ class AutoFeatures(TransformerMixin, BaseEstimator):
 
     def transform(self, X: ndarray) -> ndarray:
         return np.vstack([self.spectrum_.features_of(X[block]) for block in blocks(len(X))])
-
-
-class TransformedSVC(ClassifierMixin, BaseEstimator):
-    """scikit-learn's SVC after one of AutoLSR's transforms.
-
-    The Gaussian kernel is computed beforehand by matrix products, which is many times faster than
-    libsvm's own. ``gamma`` is in units of 1 / the median squared distance between samples.
-    """
-
-    def __init__(
-        self, transform_name: str = "standardised", C: float = 10.0, gamma: float = 1.0
-    ) -> None:
-        self.transform_name = transform_name
-        self.C = C
-        self.gamma = gamma
-
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn from X, a sample a row, and its labels y."""
-        checks.one_of(list(RECIPES), transform_name=self.transform_name)
-        checks.positive(C=self.C, gamma=self.gamma)
-        X, y = checks.training_data(self, X, y)
-        if len(X) > _MOST_SAMPLES:
-            raise ValueError(f"This SVC takes up to {_MOST_SAMPLES:,} samples; got {len(X):,}.")
-        transform = Transform(self.transform_name, X)
-        K = squared_distances(transform.samples, transform.samples)
-        self._kernel = Kernel(transform, transform.samples, self.gamma / median_distance(K))
-        K *= -self._kernel.width
-        self._svc = svm.SVC(C=self.C, kernel="precomputed").fit(np.exp(K, out=K), y)
-        return self
-
-    def predict(self, X: Any) -> ndarray:
-        """The label of each row of X."""
-        X = checks.new_data(self, X)
-        parts = [self._svc.predict(self._kernel(X[block])) for block in blocks(len(X))]
-        return self.classes_[np.concatenate(parts)]
-
-
-class SVC(TransformedSVC):
-    """scikit-learn's SVC on unit-length samples, with the Gaussian kernel computed beforehand."""
-
-    transform_name = "unit length"
-
-    def __init__(self, C: float = 10.0, gamma: float = 1.0) -> None:
-        self.C = C
-        self.gamma = gamma
 
 
 # A wide kernel needs a large C to fit at all, so C falls as gamma rises.

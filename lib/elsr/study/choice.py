@@ -41,15 +41,15 @@ def _imported(address: str, grid: Any) -> Method:
     return _own(type(estimator).__name__, (estimator, grid))
 
 
-def _built_in(name: str, grid: Any) -> Method:
+def built_in(
+    name: str, grid: Any = None, advice: str = "Give module:Class, all, or one of"
+) -> Method:
     for known, method in BUILT_IN.items():
         if known.casefold() == name.casefold():
             if grid is None:
                 return method
             return replace(method, settings=_own(known, (method.estimator, grid)).settings)
-    raise ValueError(
-        f"No method is called {name!r}. Give module:Class, all, or one of {', '.join(BUILT_IN)}."
-    )
+    raise ValueError(f"No method is called {name!r}. {advice} {', '.join(BUILT_IN)}.")
 
 
 def is_all(name: Any) -> bool:
@@ -77,7 +77,7 @@ def resolve(methods: Mapping[str, Any] | Sequence[str], grids: Sequence[Any] = (
     if not all(isinstance(name, str) for name in methods):
         raise ValueError("methods must be {name: (estimator, grid)}, or a list of names.")
     paired = _with_grids([name for name in methods if not is_all(name)], grids)
-    named = [_built_in(name, grid) for name, grid in paired if ":" not in name]
+    named = [built_in(name, grid) for name, grid in paired if ":" not in name]
     found: dict[str, Method] = {}
     for method in (*named, *(_imported(name, grid) for name, grid in paired if ":" in name)):
         if found.setdefault(method.name, method) is not method:

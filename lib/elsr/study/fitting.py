@@ -93,7 +93,7 @@ def run_job(
 
     The regression family fits its settings as a batch, whose time is shared evenly among them.
     """
-    trial, method = job.trial, job.method
+    trial, method = job.trial, job.method.for_images(shape)
     rows = rows_of(y, is_test, trial.per_class, trial.repeat, seed)
     X, y_test = np.asarray(X), y[rows.test]
     X, y, X_test = _spoil(trial, seed, X[rows.train], y[rows.train], X[rows.test], shape)

@@ -12,7 +12,7 @@ from elsr.study import rules, sensitivity
 from elsr.study.auto_rows import ON_AUTO_FEATURES
 from elsr.study.comparison import by_split, label
 from elsr.study.experiments import FORERUNNERS
-from elsr.study.methods import NO_E, PAPERS, READING_NAMES, WITH_BIAS, rival_of
+from elsr.study.methods import NO_E, ON_PATCHES, PAPERS, READING_NAMES, WITH_BIAS, rival_of
 from elsr.study.tables import Difference, select, validated
 from elsr.study.verdicts import SET_NAMES
 
@@ -112,6 +112,22 @@ def steps(results: pd.DataFrame) -> Gaps:
     return _by_set(
         STEPS, lambda data, it: {"": Difference.of(means[data][it] - means[data][PAPERS])}
     )
+
+
+def patches(results: pd.DataFrame) -> Gaps:
+    """Three classifiers on pixels and on patch features, averaged over the sizes."""
+    rows = select(results, experiment="benchmark")
+    names = {"LSR": "Ridge", PAPERS: "LRSR-eLSR", "AutoLSR": "AutoLSR"}
+    kinds = {"": "on pixels", ON_PATCHES: "with patch features"}
+    means = over_sizes(validated(rows[rows.method.str.removesuffix(ON_PATCHES).isin(list(names))]))
+
+    def measure(dataset: str, method: str) -> dict[str, Difference]:
+        table = means[dataset]
+        return {
+            words: Difference.of(table[method + s] - table[PAPERS]) for s, words in kinds.items()
+        }
+
+    return _by_set(names, measure)
 
 
 def ablation(results: pd.DataFrame) -> Gaps:

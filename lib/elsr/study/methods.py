@@ -1,17 +1,21 @@
 """The study's built-in methods, by name."""
 
+from dataclasses import replace
 from itertools import cycle
 
 from sklearn.neighbors import KNeighborsClassifier
 
+from elsr.models.auto import AutoLSR
 from elsr.models.logistic import OneVsAllLogistic
 from elsr.models.lrsr_elsr import LRSReLSR
+from elsr.models.patches import PatchFeatures
 from elsr.study.auto_rows import AUTO_ROWS
 from elsr.study.described_grids import DESCRIBED
 from elsr.study.rival_grids import PENALTIES, RIVALS, RIVALS_ON_PIXELS, longer
 from elsr.study.settings import Method, Setting, expand
 
 ON_PIXELS = "-pixels"
+ON_PATCHES = "-patches"
 NO_E = "-no_E"
 PAPERS = "LRSReLSR"
 PIXELS = PAPERS + ON_PIXELS
@@ -70,5 +74,18 @@ BUILT_IN = {
             Method(name, model, expand(grid), evidence="standard" if "SVC" in name else "our own")
             for name, (model, grid) in AUTO_ROWS.items()
         ),
+        Method("AutoLSR" + ON_PATCHES, AutoLSR(), [{}], evidence="our own", needs_images=True),
     ]
+}
+# Ridge and LRSR-eLSR get the same features, to show how much of the gain is the features' own.
+# All images' features point in much the same direction, so the penalties are a tenth of the usual.
+BUILT_IN |= {
+    name + ON_PATCHES: replace(
+        BUILT_IN[name],
+        name=name + ON_PATCHES,
+        settings=longer(BUILT_IN[name].settings, **powers),
+        features=PatchFeatures(()),
+        needs_images=True,
+    )
+    for name, powers in {"LSR": {"beta": -1}, PAPERS: {"lambda1": -1, "lambda3": -1}}.items()
 }

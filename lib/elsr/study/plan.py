@@ -135,6 +135,11 @@ def make_plan(
         source if isinstance(source, Dataset) else load_for_comparison(source, **reading)
         for source in sources or PAPER_SIZES
     ]
+    on_images = [method.name for method in chosen if method.needs_images]
+    if on_images and not everything and not any(dataset.image_shape for dataset in datasets):
+        raise ValueError(
+            f"{on_images[0]} needs images. If each row is one, give its size: --images 28x28."
+        )
     sizes: dict[str, list[int]] = {}
     for source, dataset in zip(sources or PAPER_SIZES, datasets, strict=True):
         if dataset.name in sizes:

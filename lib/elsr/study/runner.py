@@ -143,8 +143,9 @@ def _run_experiment(plan: Plan, experiment: str, store: Store, pool: Pool, progr
     while True:
         jobs = [
             job
-            for _, trials in plan.trials[experiment]
+            for dataset, trials in plan.trials[experiment]
             for job in jobs_of(trials, plan.methods[experiment], store.results)
+            if dataset.image_shape or not job.method.needs_images
         ]
         if BUILDS_ON.get(experiment) == "benchmark":
             _drop_superseded(jobs, store)

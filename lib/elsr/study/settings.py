@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -57,6 +57,16 @@ class Method:
     evidence: str = ""
     # A costly transformer, fitted once to a split's training rows for all of the settings.
     features: Any = None
+    # Whether the features, or else the estimator, must be told the data's image_shape.
+    needs_images: bool = False
+
+    def for_images(self, image_shape: tuple[int, ...] | None) -> "Method":
+        """The method as it is fitted to images of this shape."""
+        if not self.needs_images:
+            return self
+        part = "estimator" if self.features is None else "features"
+        told = clone(getattr(self, part)).set_params(image_shape=image_shape)
+        return replace(self, **{part: told})
 
     def build(self, setting: Setting, seed: int) -> Any:
         """A fresh classifier. Any random state left open is fixed, so that results repeat."""

@@ -20,14 +20,12 @@ from threadpoolctl import threadpool_limits
 
 from elsr.datasets import Dataset
 from elsr.models import batch
-from elsr.models.auto import AutoLSR
+from elsr.study import intervals
+from elsr.study.final_model import is_uneven
 from elsr.study.settings import Setting, as_json
 from elsr.study.tables import Difference, select, validated
 from elsr.study.trials import Trial, rows_of
-from elsr.tutorial import intervals, quick
-
-# Classes count as uneven when the largest is at least this many times the size of the smallest.
-_UNEVEN = 2
+from elsr.tutorial import quick
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,8 +108,7 @@ def compare(dataset: Dataset, per_class: int, repeats: int, seed: int) -> Compar
     """
     if repeats < 1:
         raise ValueError(f"repeats must be 1 or more; got {repeats}.")
-    counts = np.unique(dataset.y, return_counts=True)[1]
-    uneven = bool(counts.max() >= _UNEVEN * counts.min())
+    uneven = is_uneven(dataset.y)
     plan, methods = quick.quick_plan(dataset, per_class, seed, uneven), quick.quick_methods(dataset)
     X, y = plan.sample.X, plan.sample.y
     failures: dict[str, str] = {}
@@ -215,7 +212,7 @@ def final_test(comparison: Comparison) -> FinalTest:
     """Train the winner and AutoLSR on the final training set, and label the samples set aside."""
     dataset, plan, winner = comparison.dataset, comparison.plan, comparison.winner
     X, y, X_test = dataset.X[plan.train], dataset.y[plan.train], dataset.X[plan.test]
-    model = auto = AutoLSR().fit(X, y)
+    model = auto = clone(comparison.methods["AutoLSR"][0]).fit(X, y)
     probabilities = auto.predict_proba(X_test)
     predicted = auto.classes_[probabilities.argmax(axis=1)]
     if winner != "AutoLSR":

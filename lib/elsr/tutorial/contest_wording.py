@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from elsr.study.tables import Difference
-from elsr.tutorial import intervals
+from elsr.study import intervals
 from elsr.tutorial.contest import Comparison, FinalTest
 from elsr.tutorial.display import as_text
 

@@ -9,18 +9,20 @@ import pandas as pd
 from numpy import ndarray
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import Normalizer, StandardScaler
 
 from elsr.datasets import Dataset
 from elsr.datasets.budget import Budget
 from elsr.datasets.splits import hold_out, largest_per_class, split
+from elsr.study.final_model import adapted
 from elsr.study.methods import BUILT_IN
 from elsr.study.settings import Setting
 
 Methods = dict[str, tuple[Any, list[Setting]]]
 
-_SCALE_THEMSELVES = ("AutoLSR", "TransformedSVC")
-_OTHERS = ("SVC", "LRSReLSR", "LSR", "OneVsAllLogistic", "KNeighborsClassifier")
+_NAMES = (
+    *("AutoLSR", "TransformedSVC", "SVC"),
+    *("LRSReLSR", "LSR", "OneVsAllLogistic", "KNeighborsClassifier"),
+)
 _BUDGET = Budget(training_rows=500, target_entries=6000)
 _TEST_ROWS = 300
 _FINAL_ROWS = 1000
@@ -98,13 +100,8 @@ def quick_plan(dataset: Dataset, per_class: int, seed: int, balanced: bool = Fal
 def quick_methods(dataset: Dataset) -> Methods:
     """The study's quick methods with its grids. Features that are not pixels are standardised."""
     methods = {}
-    for name in (*_SCALE_THEMSELVES, *_OTHERS):
-        method = BUILT_IN[name]
-        steps = []
-        if dataset.image_shape is None and name in _OTHERS:
-            steps.append(("standardise", StandardScaler()))
-        elif method.needs_unit_rows:
-            steps.append(("unit_length", Normalizer()))
+    for name in _NAMES:
+        steps, method = adapted(BUILT_IN[name], dataset)
         if steps:
             grid = [{f"model__{k}": v for k, v in setting.items()} for setting in method.settings]
             methods[name] = (Pipeline([*steps, ("model", method.estimator)]), grid)

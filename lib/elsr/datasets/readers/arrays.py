@@ -9,7 +9,7 @@ import numpy as np
 from numpy import ndarray
 from scipy.sparse import issparse
 
-from elsr.datasets.dataset import DataError, Dataset
+from elsr.datasets.dataset import DataError, Dataset, Stored
 from elsr.datasets.readers import pixels
 from elsr.datasets.readers.options import Options
 from elsr.datasets.wording import COLOR, FEATURES, IMAGES, LABELS, dimensions, listed, setting
@@ -57,16 +57,14 @@ def from_samples(
 ) -> Dataset:
     """The data set of finite samples, each a vector or an image, along the first axis."""
     test_part = is_test if 0 < is_test.sum() < len(y) else None
-    images = None if options.images is False else _images(samples, notes, options, column_major)
-    shape, scale = None, None
-    if images is not None:
+    found = None if options.images is False else _images(samples, notes, options, column_major)
+    shape, scale, order = None, None, None
+    if found is not None:
+        images, order = found
         samples, scale, scaling = pixels.to_unit_range(images)
         if samples.ndim == 4 and not options.color:
             notes.append(f"Colour images were turned to grey; {COLOR} keeps their colour.")
-            grey = samples[..., :3] @ pixels.LUMA
-            samples = np.stack([grey, samples[..., 3]], 3) if samples.shape[3] == 4 else grey
-        if samples.shape[3:] in ((2,), (4,)):
-            samples = pixels.without_alpha(samples)
+        samples = pixels.as_shown(samples, options.color)
         shape = samples.shape[1 : 4 if samples.shape[3:] == (3,) else 3]
         notes += scaling
     elif options.images:
@@ -74,7 +72,8 @@ def from_samples(
     elif samples.ndim > 2:
         notes.append(f"Each {dimensions(samples.shape[1:])} sample was flattened to one row.")
     X = np.ascontiguousarray(samples.reshape(len(y), -1), samples.dtype if shape else float)
-    return Dataset(X, y, shape, test_part, notes=tuple(dict.fromkeys(notes)), pixel_range=scale)
+    said, stored = tuple(dict.fromkeys(notes)), Stored(pixel_order=order)
+    return Dataset(X, y, shape, test_part, notes=said, pixel_range=scale, stored=stored)
 
 
 def _ends_that_fit(part: Part) -> set[int]:
@@ -128,8 +127,8 @@ def _likelier_end(part: Part, values: ndarray, notes: list[str]) -> int:
 
 def _images(
     samples: ndarray, notes: list[str], options: Options, column_major: bool
-) -> ndarray | None:
-    """The samples as upright images, with any colours last; None if they are not images."""
+) -> tuple[ndarray, ndarray] | None:
+    """Upright images with any colours last, and where each pixel was; None if not images."""
     lines = None
     if isinstance(size := options.images, tuple) and sorted(size) != sorted(samples.shape[1:]):
         if prod(size) == samples[0].size:
@@ -141,18 +140,21 @@ def _images(
     elif samples.ndim == 2:
         lines = pixels.stored_shape(samples)
     images = samples.reshape(-1, *lines) if lines else samples
+    places = np.arange(images[0].size).reshape(images.shape[1:])
     if images.ndim == 4 and {3, 4} & {images.shape[1], images.shape[3]}:
-        images = images if images.shape[3] in (3, 4) else np.moveaxis(images, 1, 3)
+        if images.shape[3] not in (3, 4):
+            images, places = np.moveaxis(images, 1, 3), np.moveaxis(places, 0, 2)
     elif images.ndim != 3:
         return None
     elif lines:
         turned = images.swapaxes(1, 2)
         fixed = isinstance(size, tuple) and lines[0] != lines[1]
         by_columns = column_major and (fixed or not pixels.lies_on_its_side(turned))
-        images, order = (turned, "column by column") if by_columns else (images, "row by row")
+        images, places = (turned, places.T) if by_columns else (images, places)
+        order = "column by column" if by_columns else "row by row"
         notes.append(f"Rows were read as {dimensions(images.shape[1:])} images, stored {order}.")
     if options.images:
-        return images
+        return images, places
     ratio = max(images.shape[1:3]) / min(images.shape[1:3])
     if ratio > 8 and images.ndim == 3:
         return None
@@ -170,4 +172,4 @@ def _images(
             f"{sample} was {did}. {setting('images', False)} keeps the values, and "
             f"{setting('images', True)} scales them as pixels."
         )
-    return images if signs else None
+    return (images, places) if signs else None

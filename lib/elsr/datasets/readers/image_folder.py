@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from math import prod
 
 import numpy as np
+from tqdm import tqdm
 
 from elsr.datasets.dataset import DataError, Dataset
 from elsr.datasets.readers import pixels
@@ -22,6 +23,10 @@ def read_image_folder(images: list[File], files: list[File], options: Options) -
     sizes = {file: shape[:2] for file, shape in shapes.items()}
     # The loader transposes afterwards.
     size = options.resize and options.resize[:: -1 if options.transpose else 1]
+    if options.longest_side and not size:
+        usual = np.median(list(sizes.values()), axis=0).round().astype(int).tolist()
+        size = pixels.within(usual, options.longest_side)
+    is_resized = bool(options.resize or (size and set(sizes.values()) != {size}))
     # EXIF may yet swap a height and a width, so those are compared once more when decoded.
     if not size and len(set(map(frozenset, sizes.values()))) > 1:
         raise _mixed_sizes(sizes)
@@ -33,7 +38,8 @@ def read_image_folder(images: list[File], files: list[File], options: Options) -
     options.allow_values(len(sizes) * d, f", or shrink the images with {RESIZE}")
 
     X, notes, scale = np.empty((len(sizes), d)), set[str](), None
-    for row, file in zip(X, found.images, strict=True):
+    shown = tqdm(found.images, "reading", unit="file", disable=not options.progress, leave=False)
+    for row, file in zip(X, shown, strict=True):
         image = decode(file, size, bool(bands), notes)
         row[:], sizes[file] = image.ravel(), image.shape[:2]
     if len(set(sizes.values())) > 1:
@@ -43,8 +49,8 @@ def read_image_folder(images: list[File], files: list[File], options: Options) -
         notes.update(scaling)
     if in_colour and not bands:
         notes.add(f"Colour images were turned to grey; {COLOR} keeps their colour.")
-    if options.resize:
-        notes.add(f"Images were resized to {dimensions(options.resize)}.")
+    if is_resized:
+        notes.add(f"Images were resized to {dimensions(options.resize or sizes[largest])}.")
     said = *_skipped(files, {*sizes, *found.tables}), *found.notes, *sorted(notes)
     paths = tuple(str(file.path) for file in sizes)
     is_test = found.is_test if found.is_test.any() else None

@@ -22,6 +22,10 @@ class Options:
     color: bool = False
     encoding: str = "utf-8"
     min_per_class: int = 0
+    # The commands fit and predict set these three.
+    longest_side: int | None = None  # Image files, of any mix of sizes, are scaled down to this.
+    progress: bool = False
+    unlabelled: bool = False
     doubts: list[str] = field(default_factory=list)  # Each one becomes a GuessWarning.
 
     def allow_bytes(self, size: float, what: str, advice: str = "") -> None:
@@ -52,7 +56,7 @@ def checked_options(**given: Any) -> Options:
     }
     checked: dict[str, Any] = {}
     for name, (convert, wanted) in rules.items():
-        if (value := given[name]) is not None and str(value) != "":
+        if (value := given.get(name)) is not None and str(value) != "":
             try:
                 checked[name] = convert(value)  # type: ignore[operator]
             except (TypeError, ValueError, LookupError):

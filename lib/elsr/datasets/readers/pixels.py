@@ -111,3 +111,11 @@ def without_alpha(images: ndarray) -> ndarray:
     grey = shown if shown.shape[-1] == 1 else shown @ LUMA[:, None]
     lightness, cover = (np.sum(x, axis=(-3, -2), keepdims=True) for x in (grey, alpha))
     return shown + (lightness <= 0.75 * cover) * (1 - alpha)
+
+
+def as_shown(images: ndarray, color: bool) -> ndarray:
+    """A stack of images without its transparency and, unless ``color`` is set, in grey."""
+    if images.ndim == 4 and not color:
+        grey = images[..., :3] @ LUMA
+        images = np.stack([grey, images[..., 3]], 3) if images.shape[3] == 4 else grey
+    return without_alpha(images) if images.shape[3:] in ((2,), (4,)) else images

@@ -43,7 +43,7 @@ class Sheet:
     ) -> None:
         self._records, self.separator, self.lines = records, separator, lines
         top = _first(records(), lambda row: len(row[1]))
-        if len(top) < 2:
+        if len(top) < (1 if options.unlabelled else 2):
             raise DataError("it has no rows of samples, or only one.")
         rows = [["0" if is_packed(cell) else cell for cell in cells] for _, cells in top]
         header, start = (0, 1) if has_header else (None, 0)

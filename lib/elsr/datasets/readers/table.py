@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from math import isqrt
@@ -14,6 +15,7 @@ from numpy import ndarray
 from elsr.datasets.dataset import DataError, Dataset
 from elsr.datasets.readers import columns, numbers
 from elsr.datasets.readers.arrays import from_samples
+from elsr.datasets.readers.cells import number_rows, packed_rows
 from elsr.datasets.readers.header import LABEL_NAMES
 from elsr.datasets.readers.label_column import read_labels
 from elsr.datasets.readers.options import Options
@@ -26,7 +28,16 @@ _PIXEL = re.compile(r"(pixels?|pix|px)[ _.]?\d+(_\d+)?|\d+x\d+|pixels", re.IGNOR
 
 
 def read_workbook(path: Path, options: Options) -> Dataset:
-    """The largest sheet, unless ``features`` names one, as in Data or Data!a:c."""
+    name, sheet, options = workbook_sheet(path, options)
+    dataset = read_table(sheet, options)
+    return replace(dataset, notes=(*dataset.notes, f"The table is the sheet '{name}'."))
+
+
+def workbook_sheet(path: Path, options: Options) -> tuple[str, Sheet, Options]:
+    """The largest sheet, unless ``features`` names one, as in Data or Data!a:c.
+
+    It comes with its name, and with the options that are left once that name is taken out.
+    """
     if not zipfile.is_zipfile(path):
         raise DataError("it is cut off, or has a password; save it again as .xlsx or 'CSV UTF-8'.")
     with files_in(path, options):  # A workbook is a zip, whose size this checks.
@@ -41,8 +52,7 @@ def read_workbook(path: Path, options: Options) -> Dataset:
                 f"The sheet '{name}' was read, and not {listed(map(repr, others))}. "
                 f"Choose a sheet by its name, as in {setting('features', others[0])}."
             )
-    dataset = read_table(Sheet(partial(frame_records, frames[name]), options), options)
-    return replace(dataset, notes=(*dataset.notes, f"The table is the sheet '{name}'."))
+    return name, Sheet(partial(frame_records, frames[name]), options), options
 
 
 def read_frame(frame: pd.DataFrame, options: Options, named: bool, matlab: bool = False) -> Dataset:
@@ -71,8 +81,17 @@ def read_table(sheet: Sheet, options: Options, column_major: bool = False) -> Da
     if square and all(_PIXEL.fullmatch(sheet.names[i]) for i in used):
         X = X.reshape(-1, side, side)
     dataset = from_samples(X, y, test_mask(parts), notes, options, column_major)
-    named = sheet.has_header and len(used) == dataset.X.shape[1]
-    return replace(dataset, feature_names=tuple(sheet.names[i] for i in used) if named else None)
+    return with_names(dataset, [sheet.names[i] for i in used]) if sheet.has_header else dataset
+
+
+def with_names(dataset: Dataset, names: list[str]) -> Dataset:
+    """The data set, with the headings of the columns that it was read from."""
+    dataset = replace(dataset, stored=replace(dataset.stored, names=tuple(names)))
+    if len(names) != dataset.X.shape[1]:
+        return dataset
+    order = dataset.stored.pixel_order
+    in_order = names if order is None else [names[place] for place in order.flat]
+    return replace(dataset, feature_names=tuple(in_order))
 
 
 def _features(
@@ -120,55 +139,20 @@ def _left_out(sheet: Sheet, reason: str, indices: list[int]) -> list[str]:
     return [f"Left out as {reason}: {listed(map(sheet.title, indices))}."] if indices else []
 
 
+def _filled(rows: Iterator[ndarray | DataError], n: int, d: int) -> ndarray:
+    X = np.empty((n, d))
+    for target, row in zip(X, rows, strict=True):
+        if isinstance(row, DataError):
+            raise row
+        target[:] = row
+    return X
+
+
 def _unpacked(sheet: Sheet, index: int, n: int, options: Options) -> ndarray:
     d = len(sheet.head[0][index].strip("[] ").split())
     options.allow_values(n * d)
-    X = np.empty((n, d))
-    for row, (line, cells) in zip(X, sheet.rows(), strict=True):
-        values = cells[index].strip("[] ").split()
-        if len(values) != d or not numbers.is_packed(cells[index]):
-            raise DataError(f"line {line}, {sheet.title(index)}: the cell needs {d} numbers.")
-        row[:] = list(map(float, values))
-    return X
+    return _filled(packed_rows(sheet, index, d), n, d)
 
 
 def _numbers(sheet: Sheet, used: list[int], n: int, lenient: set[int] | None = None) -> ndarray:
-    """The cells' values. A faulty one is refused, or is NaN in a ``lenient`` column."""
-    lenient = lenient or set()
-    units = {i: numbers.unit_of(sheet.head[0][i]) for i in used if not sheet.numeric[i]}
-    proofs = (
-        cells[i].rstrip().removesuffix(units.get(i, "")) for cells in sheet.head for i in used
-    )
-    marks = numbers.decimal_marks(set(proofs))
-    if marks and not sheet.separator:
-        marks.add(".")  # Cells that a workbook holds as numbers arrive with points.
-    # Semicolons separate cells where commas mark decimals, so there 1.234 needs proof.
-    plain = marks == {"."} or (not marks and sheet.separator != ";")
-
-    def number(line: int, index: int, cell: str) -> float:
-        found = numbers.readings(cell.removesuffix(units.get(index, "")))
-        values = set(found.values())
-        if len(values) == 2 and (len(marks) == 1 or (plain and "," not in cell)):
-            return found["." if plain else ","]
-        if len(values) == 1 and np.isfinite(value := values.pop()):
-            return value
-        if index in lenient:
-            return np.nan
-        fault = f"{cell[:40]!r} is not a finite number"
-        if len(values) == 2:
-            fault = f"{cell!r} could be {found['.']:g} or {found[',']:g}; save the table with "
-            fault += "decimal points, commas between cells and no thousands separators"
-        elif numbers.is_missing(cell):
-            fault = f"the value is missing ({cell or 'an empty cell'})"
-        advice = f"Mend it, or choose other columns with {FEATURES}."
-        raise DataError(f"line {line}, {sheet.title(index)}: {fault}. {advice}")
-
-    X = np.empty((n, len(used)))
-    for row, (line, cells) in zip(X, sheet.rows(), strict=True):
-        try:
-            row[:] = list(map(float, map(cells.__getitem__, used))) if plain else np.nan
-        except ValueError:
-            row[:] = np.nan
-        if not np.isfinite(row).all():
-            row[:] = [number(line, i, cells[i].strip()) for i in used]
-    return X
+    return _filled(number_rows(sheet, used, lenient or set()), n, len(used))

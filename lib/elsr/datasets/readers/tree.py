@@ -53,7 +53,7 @@ class File:
 def files_in(path: Path, options: Options) -> Iterator[list[File]]:
     """Every file below a folder or in a zip, in the order of their paths."""
     if path.is_dir():
-        yield sorted(_walk(path, _TOP, ()), key=lambda file: file.path.parts)
+        yield list(walk(path))
         return
     try:
         archive = zipfile.ZipFile(path, metadata_encoding="utf-8")
@@ -80,12 +80,13 @@ def files_in(path: Path, options: Options) -> Iterator[list[File]]:
         yield sorted(files, key=lambda file: file.path.parts)
 
 
-def _walk(folder: Path, inside: PurePosixPath, above: tuple[str, ...]) -> Iterator[File]:
+def walk(folder: Path, inside: PurePosixPath = _TOP, above: tuple[str, ...] = ()) -> Iterator[File]:
+    """The files below a folder, one at a time, in the order of their paths."""
     real = os.path.realpath(folder)
     if real in above:  # A link back to a folder that holds it.
         return
-    for path in folder.iterdir():
+    for path in map(folder.joinpath, sorted(os.listdir(folder))):
         if path.is_dir():
-            yield from _walk(path, inside / path.name, (*above, real))
+            yield from walk(path, inside / path.name, (*above, real))
         elif path.is_file() or not path.exists():  # A broken link is a file that fails to open.
             yield File.at(path, inside)

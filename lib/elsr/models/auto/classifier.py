@@ -33,7 +33,7 @@ class Choice(NamedTuple):
     held_out_accuracy: float  # on training samples left out; a little high, as it won a contest
 
 
-def _without_copies(X: ndarray, y: ndarray) -> tuple[ndarray, ndarray]:
+def without_copies(X: ndarray, y: ndarray) -> tuple[ndarray, ndarray]:
     """Drop repeats of a labelled sample: one that is left out must leave no twin behind.
 
     Where the features take so few values that samples coincide by chance, repeats are evidence,
@@ -124,7 +124,7 @@ class AutoLSR(ClassifierMixin, BaseEstimator):
                 f"X holds a value of size {largest:.0e}; past {_LARGEST_VALUE:.0e}, sums of "
                 "squares may overflow. Rescale that feature, or remove it."
             )
-        X, y = _without_copies(X, y)
+        X, y = without_copies(X, y)
         weights, patches = checks.class_weights(self.class_weight, self.classes_, y), None
         self._extractor = None
         if self.image_shape is not None:
@@ -175,3 +175,10 @@ class AutoLSR(ClassifierMixin, BaseEstimator):
         """The label of each row of X."""
         likeliest = self._log_probabilities(X).argmax(axis=1)
         return self.classes_[likeliest]
+
+
+class AutoRidge(AutoLSR):
+    """AutoLSR's ridge stage alone: the same search and averaging, and no LRSR-eLSR rounds."""
+
+    def _contenders(self, task: Task) -> list[Model]:
+        return search(task)

@@ -66,19 +66,26 @@ def tune(data: Transformed, gamma: float, lambdas: ndarray, class_weights: ndarr
     if class_weights is not None and len(rows):
         sample_weights = prior[y] / np.bincount(y)[y]
         sample_weights /= sample_weights.mean()
-    trials: list[tuple[float, tuple[float, str], float, float]] = []
+    trials: list[tuple[float, tuple[float, str], float, float, ndarray]] = []
     groups = min(ceil(len(lambdas) * len(sizes) * len(rows) / _SCORES_AT_ONCE), len(lambdas))
     for lams in np.array_split(lambdas, groups) if groups else ():
         scores = np.concatenate(list(left_out_scores(spectrum, lams, rows)))
+        # A rare class's new samples fall short of its mean, so recentre on those left out.
+        centres = np.zeros(scores.shape[:2])
+        if class_weights is not None:
+            centres = np.average(scores, axis=2, weights=1 / np.bincount(y)[y])
+            scores -= centres[:, :, None]
         fit = calibrate(scores, y, prior, sample_weights)
         # Rounding lets the order of the settings, and not the last digit, decide between equals.
         losses = fit.losses.mean(axis=1).round(5)
         settings = [(float(lam), rule) for rule in RULES for lam in lams]
-        trials += zip(losses, settings, fit.sharpness, fit.accuracy, strict=True)
+        trials += zip(losses, settings, fit.sharpness, fit.accuracy, centres, strict=True)
     # With one sample a class nothing can be left out, and all candidates are equal.
-    loss, (lam, rule), sharpness, accuracy = min(trials, default=(0, (1.0, "distance"), 1, nan))
+    untested = 0, (1.0, "distance"), 1, nan, np.zeros(1)
+    loss, (lam, rule), sharpness, accuracy, centre = min(trials, default=untested)
     W, bias = weights(spectrum, lam, rule)
-    coef, intercept = on_kernel(spectrum, sharpness * W, sharpness * bias + np.log(prior))
+    bias = sharpness * (bias - centre) + np.log(prior)
+    coef, intercept = on_kernel(spectrum, sharpness * W, bias)
     return Model(gamma, lam, rule, float(loss), float(accuracy), spectrum.kernel, coef, intercept)
 
 

@@ -30,6 +30,10 @@ def fraction_right(right: ndarray) -> Estimate:
     return Estimate(p, float(np.clip(low, 0, p)), float(np.clip(high, p, 1)))
 
 
+def accuracy(truth: ndarray, predicted: ndarray) -> Estimate:
+    return fraction_right(predicted == truth)
+
+
 def by_group(right: ndarray, groups: ndarray) -> pd.DataFrame:
     """One row per group: its `fraction_right`, and its number of ``samples``."""
     names, sizes = np.unique(groups, return_counts=True)

@@ -1,0 +1,60 @@
+"""How a data set's samples were prepared, so that new samples can be prepared in the same way."""
+
+from dataclasses import dataclass
+from math import prod
+from os import PathLike
+from typing import Self
+
+import numpy as np
+from numpy import ndarray
+
+from elsr.datasets.dataset import Dataset, Stored
+from elsr.datasets.readers import pixels
+from elsr.datasets.readers.image_file import read_image
+from elsr.datasets.readers.tree import File
+
+
+@dataclass(frozen=True, eq=False)
+class Preparation:
+    """The fields are those of `Dataset`, with its number of features."""
+
+    features: int
+    image_shape: tuple[int, ...] | None = None
+    pixel_range: tuple[float, float] | None = None
+    stored: Stored = Stored()
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> Self:
+        stored = dataset.stored
+        if dataset.feature_names and not stored.names:  # It was not made by the loader.
+            stored = Stored(dataset.feature_names)
+        return cls(dataset.X.shape[1], dataset.image_shape, dataset.pixel_range, stored)
+
+    @property
+    def row_length(self) -> int:
+        """The number of values that a table must give for each sample."""
+        return self.features if self.stored.pixel_order is None else self.stored.pixel_order.size
+
+    def _scaled(self, values: ndarray) -> ndarray:
+        low, high = self.pixel_range or (0, 1)
+        return (values - low) / (high - low or 1)
+
+    def read_image(self, file: str | PathLike[str] | File) -> ndarray:
+        """One image file, as a row of X."""
+        if (shape := self.image_shape) is None:
+            raise ValueError("This model was not trained on images; give it rows of numbers.")
+        if self.stored.transposed:
+            image = read_image(file, (shape[1], shape[0], *shape[2:])).swapaxes(0, 1)
+        else:
+            image = read_image(file, shape)
+        # A range that came from rows of numbers says nothing of files, whose white is known.
+        return (self._scaled(image) if self.stored.pixel_order is None else image).ravel()
+
+    def from_rows(self, rows: ndarray) -> ndarray:
+        """Rows of numbers, laid out as in the training source, as rows of X."""
+        if self.image_shape is None or self.stored.pixel_order is None:
+            return rows
+        images = self._scaled(rows[:, self.stored.pixel_order])
+        images = pixels.as_shown(images, color=len(self.image_shape) == 3)
+        resized = [pixels.resized(image, self.image_shape) for image in images]
+        return np.reshape(resized, (len(rows), prod(self.image_shape)))

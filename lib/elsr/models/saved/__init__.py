@@ -1,0 +1,1 @@
+"""Fitted models as files of arrays and JSON. lib/README.md describes the format."""

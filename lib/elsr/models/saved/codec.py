@@ -1,0 +1,147 @@
+"""A fitted model as a tree of JSON whose leaves name arrays, and back.
+
+A file can name only the classes and functions listed here, so reading one imports and runs nothing
+of its own. The names, and those of the attributes, are the format: to rename one, raise the format
+version and translate the old name in `decode`.
+"""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import is_dataclass
+from functools import cache, partial
+from math import isfinite
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+from sklearn import svm
+from sklearn.base import BaseEstimator
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import Normalizer, StandardScaler
+
+import elsr
+from elsr.core.neighbours import unit_rows
+from elsr.datasets.dataset import Stored
+from elsr.datasets.preparation import Preparation
+from elsr.models.auto import transforms
+from elsr.models.auto.classifier import AutoRidge, Choice
+from elsr.models.auto.kernels import Kernel
+from elsr.models.auto.search import Model
+from elsr.models.saved.familiarity import Familiarity
+from elsr.models.svc import SVC, PairwiseVotes, TransformedSVC
+
+_ESTIMATORS = (
+    *("AutoLSR", "PatchFeatures", "OneVsAllLogistic", "LRSReLSR", "LSR", "DLSR", "ReLSR"),
+    *("ICSDLSR", "LRDLSR", "FDLSR", "SNTSL", "SALPL", "CDPL", "LISStLSR", "NegativeDragging"),
+    *("LowRankDragging", "RLPR", "RLSL", "DLSSL", "DLRR"),
+)
+_PARTS = (Model, Kernel, transforms.Transform, Choice, PairwiseVotes)
+_OTHERS = (AutoRidge, SVC, TransformedSVC, KNeighborsClassifier, Normalizer, StandardScaler)
+_FUNCTIONS: dict[str, Callable[..., ndarray]] = {
+    "unit length": unit_rows,
+    "square root": transforms._square_root,
+    "contrast": transforms._contrast,
+    "rescale": transforms._rescale,
+    "ranks": transforms._mid_ranks,
+}
+# What `save_model` keeps beside the model, and `load_model` hands back on it.
+ATTACHED = ("preparation_", "familiar_")
+
+
+@cache
+def _classes() -> dict[str, Any]:
+    ours = (getattr(elsr, name) for name in _ESTIMATORS)
+    kinds = (*ours, *_PARTS, *_OTHERS, Pipeline, Preparation, Stored, Familiarity)
+    return {kind.__name__: kind for kind in kinds}
+
+
+def _array(value: ndarray, arrays: dict[str, ndarray]) -> Any:
+    if value.dtype == object:
+        return {"objects": encode(value.tolist(), arrays)}
+    with np.errstate(over="ignore"):
+        single = value.astype(np.float32) if value.dtype == float else value
+    kept = single if np.array_equal(single, value) else value
+    # An array's name comes from its content, so one that several parts share is stored once.
+    digest = hashlib.sha256(f"{kept.dtype}{kept.shape}".encode() + kept.tobytes()).hexdigest()
+    arrays[name := f"array_{digest[:16]}"] = kept
+    return {"array": name, "double": value.dtype == float}
+
+
+def _object(value: Any, arrays: dict[str, ndarray]) -> Any:
+    name = type(value).__name__
+    if _classes().get(name) is not type(value):
+        raise ValueError(
+            f"Cannot save a {name}: a model file holds only elsr's own classifiers, alone or in a "
+            "Pipeline with PatchFeatures, StandardScaler or Normalizer. For others use joblib.dump."
+        )
+    state = value._asdict() if isinstance(value, Choice) else dict(vars(value))
+    parameters = value.get_params(deep=False) if isinstance(value, BaseEstimator) else {}
+    if isinstance(value, KNeighborsClassifier):  # Its search tree is quickly built again.
+        state = {"X": value._fit_X, "y": value.classes_[value._y]}
+    unneeded = (*parameters, *ATTACHED, *(["samples"] if name == "Transform" else []))
+    state = {key: item for key, item in state.items() if key not in unneeded}
+    parts = {"parameters": parameters, "state": state}
+    return {"class": name} | {
+        part: {key: encode(item, arrays) for key, item in items.items()}
+        for part, items in parts.items()
+    }
+
+
+def encode(value: Any, arrays: dict[str, ndarray]) -> Any:
+    """The tree for ``value``. Its arrays are added to ``arrays``."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float) and not isfinite(value):
+        return {"float": str(value)}
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    if isinstance(value, ndarray):
+        return _array(value, arrays)
+    if type(value) in (list, tuple, dict):
+        items = value.items() if isinstance(value, dict) else value
+        return {type(value).__name__: [encode(item, arrays) for item in items]}
+    if isinstance(value, partial):
+        return encode(value.func, arrays) | {"with": encode(value.keywords, arrays)}
+    for name, function in _FUNCTIONS.items():
+        if value is function:
+            return {"function": name}
+    is_votes = isinstance(value, svm.SVC) and value.kernel == "precomputed"
+    return _object(PairwiseVotes.of(value) if is_votes else value, arrays)
+
+
+def _built(kind: Any, parameters: dict[str, Any], state: dict[str, Any]) -> Any:
+    if kind is Choice or is_dataclass(kind):
+        return kind(**state)
+    if kind is KNeighborsClassifier:
+        return kind(**parameters).fit(state["X"], state["y"])
+    made = kind(**parameters) if issubclass(kind, BaseEstimator) else object.__new__(kind)
+    vars(made).update(state)
+    return made
+
+
+def decode(tree: Any, array: Callable[[str, bool], ndarray]) -> Any:
+    """The inverse of `encode`. ``array`` reads one by its name, as float64 if asked."""
+    match tree:
+        case None | bool() | int() | float() | str():
+            return tree
+        case {"float": text}:
+            return float(text)
+        case {"array": name, "double": double}:
+            return array(name, double)
+        case {"objects": items}:
+            return np.array(decode(items, array), dtype=object)
+        case {"list": items}:
+            return [decode(item, array) for item in items]
+        case {"tuple": items}:
+            return tuple(decode(item, array) for item in items)
+        case {"dict": items}:
+            return dict(decode(item, array) for item in items)
+        case {"function": name, "with": keywords}:
+            return partial(_FUNCTIONS[name], **decode(keywords, array))
+        case {"function": name}:
+            return _FUNCTIONS[name]
+        case {"class": name, "parameters": parameters, "state": state}:
+            parts = ({k: decode(v, array) for k, v in p.items()} for p in (parameters, state))
+            return _built(_classes()[name], *parts)
+    raise ValueError(f"unknown entry {str(tree)[:60]}")

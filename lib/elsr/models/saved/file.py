@@ -1,0 +1,172 @@
+"""Save a fitted model as one .npz file, and load it again."""
+
+import json
+import os
+import warnings
+import zipfile
+from functools import cache
+from importlib.metadata import version
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
+
+from elsr.datasets.dataset import Dataset, Stored
+from elsr.datasets.preparation import Preparation
+from elsr.models.saved.codec import ATTACHED, decode, encode
+from elsr.models.saved.familiarity import Familiarity
+from elsr.paths import DEFAULT_MAX_GB
+
+FORMAT_VERSION = 1
+_DESCRIPTION = "elsr_model"
+
+
+def check_destination(path: Path) -> None:
+    """Refuse a path that cannot be written, or that holds anything but an earlier model."""
+    if not path.parent.is_dir():
+        raise ValueError(f"Cannot write {path}: there is no folder {path.parent}.")
+    if not path.exists() or (path.is_file() and not path.stat().st_size):
+        return
+    if path.is_file() and zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            if f"{_DESCRIPTION}.npy" in archive.namelist():
+                return
+    raise ValueError(f"{path} exists and is not an elsr model. Choose another name, or remove it.")
+
+
+def _attachments(model: Any, data: Dataset | None) -> list[Any]:
+    features = model.n_features_in_
+    if data is not None:
+        if data.X.shape[1] != features:
+            raise ValueError(f"The model takes {features} features; data has {data.X.shape[1]}.")
+        return [Preparation.of(data), Familiarity.of(data.X, data.image_shape)]
+    if hasattr(model, "preparation_") and model.preparation_.features == features:
+        return [getattr(model, name) for name in ATTACHED]
+    first = model[0] if isinstance(model, Pipeline) else model
+    shape, names = getattr(first, "image_shape", None), getattr(first, "feature_names_in_", None)
+    stored = Stored(None if names is None else tuple(names))
+    return [Preparation(features, None if shape is None else tuple(shape), None, stored), None]
+
+
+def save_model(model: Any, path: str | os.PathLike[str], data: Dataset | None = None) -> None:
+    """Write a fitted classifier to a file of arrays and JSON, which holds no code.
+
+    Parameters
+    ----------
+    model : classifier
+        Any of elsr's, alone or in a ``Pipeline`` after `PatchFeatures`, ``StandardScaler`` or
+        ``Normalizer``.
+    path : str or path
+        The file to write. An earlier model there is replaced, but any other file is not.
+    data : Dataset, optional
+        What the model was trained on. With it, ``elsr predict`` can prepare new files as these
+        were prepared, and can tell whether they are familiar.
+
+    Notes
+    -----
+    Most models keep their training samples in some form, so share the file only with people who
+    may see those.
+
+    Examples
+    --------
+    >>> from elsr import LSR, load_dataset
+    >>> digits = load_dataset("digits")
+    >>> save_model(LSR().fit(digits.X, digits.y), "digits.npz", digits)
+    >>> load_model("digits.npz").preparation_.image_shape
+    (28, 28)
+    """
+    check_is_fitted(model)
+    check_destination(path := Path(path).expanduser())
+    arrays: dict[str, Any] = {}
+    description = {"format_version": FORMAT_VERSION, "elsr": version("elsr")}
+    description["model"] = encode(model, arrays)
+    for name, part in zip(ATTACHED, _attachments(model, data), strict=True):
+        description[name] = encode(part, arrays)
+    arrays[_DESCRIPTION] = np.array(json.dumps(description))
+    draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
+    try:
+        with draft.open("wb") as file:
+            np.savez(file, allow_pickle=False, **arrays)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+class _Refused(ValueError):
+    """A file that is whole, but that cannot be used."""
+
+
+def _read(file: Any, max_gb: float) -> Any:
+    with np.load(file, allow_pickle=False) as archive:
+        if _DESCRIPTION not in archive:
+            raise _Refused("it holds arrays, but not an elsr model.")
+        if (size := sum(entry.file_size for entry in archive.zip.infolist())) > max_gb * 1e9:
+            raise _Refused(
+                f"it would take {size / 1e9:.3g} GB, over the limit of {max_gb:g} GB; raise the "
+                "limit with max_gb= (--max-gb)."
+            )
+        description = json.loads(archive[_DESCRIPTION].item())
+        if (found := description["format_version"]) > FORMAT_VERSION:
+            raise _Refused(f"it has format {found}, which needs a newer elsr than this one.")
+
+        @cache
+        def array(name: str, double: bool) -> ndarray:
+            return archive[name].astype(float, copy=False) if double else archive[name]
+
+        model = decode(description["model"], array)
+        for name in ATTACHED:
+            setattr(model, name, decode(description[name], array))
+    # One trial label finds parts that do not fit together now, and not halfway through a job.
+    how = model.preparation_
+    if prod(how.image_shape or [how.features]) != how.features or 8 * how.features > max_gb * 1e9:
+        raise ValueError("its number of features is wrong")
+    with warnings.catch_warnings(action="ignore"):
+        model.predict(np.zeros((1, how.features)))
+    return model
+
+
+def load_model(path: str | os.PathLike[str], max_gb: float = DEFAULT_MAX_GB) -> Any:
+    """Read a model that `save_model` or ``elsr fit`` wrote. This runs no code from the file.
+
+    Parameters
+    ----------
+    path : str or path
+        The model's file.
+    max_gb : float, default 4
+        A file whose arrays hold more gigabytes than this is refused before they are read.
+
+    Returns
+    -------
+    classifier
+        The fitted model, with two more attributes. ``preparation_.read_image(path)`` turns an image
+        file into a row of X. ``familiar_(X)`` says which rows resemble the training samples; it
+        is None if the model was saved without its data.
+
+    Raises
+    ------
+    ValueError
+        If the file is cut off, is not a model, or was written by a newer elsr.
+
+    Examples
+    --------
+    >>> from elsr import AutoLSR
+    >>> X = [[0, 1], [1, 0], [1, 1], [7, 8], [8, 7], [8, 8]]
+    >>> save_model(AutoLSR().fit(X, ["low"] * 3 + ["high"] * 3), "model.npz")
+    >>> load_model("model.npz").predict([[9, 9]]).tolist()
+    ['high']
+    """
+    with Path(path).expanduser().open("rb") as file:
+        if file.read(2) != b"PK":
+            raise ValueError(f"{path} is not an elsr model; elsr fit and save_model write those.")
+        file.seek(0)
+        try:
+            return _read(file, max_gb)
+        except _Refused as error:
+            raise ValueError(f"{path}: {error}") from None
+        except Exception as error:  # NumPy, zipfile, JSON and each class fail in their own ways.
+            cause = f"{type(error).__name__}: {error}"[:200]
+            raise ValueError(f"{path} is cut off or damaged ({cause}).") from error

@@ -1,0 +1,145 @@
+"""From a user's files to a saved model, and from that to labels."""
+
+import csv
+import io
+import re
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from sklearn.datasets import load_wine
+from typer.testing import CliRunner
+
+from elsr import load_model
+from elsr.cli import app
+from elsr.datasets import Dataset
+from elsr.study.final_model import train
+from elsr.study.methods import BUILT_IN
+
+# The three colours have the same grey value.
+COLOURS = {"=red": (200, 60, 80), "green": (40, 150, 40), "blue": (80, 90, 240)}
+
+
+def elsr(*words):
+    return CliRunner().invoke(app, list(map(str, words)))
+
+
+def table_of(result):
+    return list(csv.DictReader(io.StringIO(result.stdout)))
+
+
+def paint(folder, count, seed):
+    random = np.random.default_rng(seed)
+    for name, colour in COLOURS.items():
+        (folder / name).mkdir(parents=True)
+        for number in range(count):
+            pixels = random.normal(colour, 12, (*random.integers(10, 16, 2), 3))
+            Image.fromarray(pixels.clip(0, 255).astype("u1")).save(folder / name / f"{number}.png")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    photos = paint(tmp_path_factory.mktemp("photos"), 8, seed=0)
+    (photos / "blue/7.png").rename(photos / "green/stray.png")
+    model = tmp_path_factory.mktemp("model") / "model.npz"
+    return model, elsr("fit", photos, "--out", model)
+
+
+@pytest.fixture(scope="module")
+def wine(tmp_path_factory):
+    place, frame = tmp_path_factory.mktemp("wine"), load_wine(as_frame=True).frame
+    frame[::2].to_csv(place / "wine.csv", index=False)
+    assert (
+        elsr("fit", place / "wine.csv", "--out", place / "m.npz", "--method", "lsr").exit_code == 0
+    )
+    return place / "m.npz", frame[1::2].reset_index(drop=True)
+
+
+def test_fit_keeps_colour_takes_mixed_sizes_and_names_the_mislabelled_file(trained):
+    _, result = trained
+    assert result.exit_code == 0 and "a colour image of" in result.stdout
+    assert re.search(r"Accuracy to expect: 9\d.\d% \(95% confidence interval", result.stdout)
+    assert re.search(
+        r"mislabelled.*\n  green/stray.png: labelled green, but looks like blue", result.stdout
+    )
+
+
+def test_predict_labels_the_rest_when_one_file_is_unreadable(trained, tmp_path):
+    new = paint(tmp_path / "new", 3, seed=1)
+    (new / "cut.png").write_bytes((new / "blue/0.png").read_bytes()[:60])
+    Image.new("RGB", (9, 9)).save(tmp_path / "black.png")
+    result = elsr("predict", trained[0], new, tmp_path / "black.png", tmp_path / "absent")
+    *rows, black = table_of(result)
+    assert result.exit_code == 1 and "cut.png is cut off" in result.stderr
+    assert "absent: there is no such file" in result.stderr
+    assert [row["label"] for row in rows] == ["'=red"] * 3 + ["blue"] * 3 + ["green"] * 3
+    assert all(float(row["probability"]) > 0.5 for row in rows) and black["familiar"] == "false"
+    archive = shutil.make_archive(tmp_path / "new", "zip", new)
+    zipped = table_of(elsr("predict", trained[0], archive))
+    assert [row["label"] for row in zipped] == [row["label"] for row in rows]
+
+
+def test_neither_command_replaces_a_file_that_it_did_not_write(trained, tmp_path):
+    new, mine = paint(tmp_path / "new", 1, seed=1), tmp_path / "labels.csv"
+    assert [elsr("predict", trained[0], new, "--out", mine).exit_code for _ in "12"] == [0, 0]
+    mine.write_text("file,label\n")
+    assert "did not write" in elsr("predict", trained[0], new, "--out", mine).stderr
+    assert "not an elsr model" in elsr("fit", new, "--out", mine).stderr
+    assert mine.read_text() == "file,label\n"
+
+
+def test_columns_are_matched_by_name_however_the_table_was_saved(wine, tmp_path):
+    model, frame = wine
+    expected = load_model(model).predict(frame.iloc[:, :-1].to_numpy()).astype(str).tolist()
+    other = frame.iloc[:, ::-1].rename(columns=str.upper).assign(remark="fine")
+    other.to_csv(tmp_path / "a.csv", sep=";", decimal=",")
+    other.to_excel(tmp_path / "b.xlsx")
+    other[:1].to_csv(tmp_path / "one.csv", index=False)
+    for name, count in (("a.csv", len(frame)), ("b.xlsx", len(frame)), ("one.csv", 1)):
+        rows = table_of(elsr("predict", model, tmp_path / name))
+        assert [row["label"] for row in rows] == expected[:count]
+        assert (rows[0]["row"], rows[0]["probability"]) == ("1", "")
+
+
+def test_a_missing_column_a_missing_header_and_a_faulty_row_are_named(wine, tmp_path):
+    (model, frame), path = wine, tmp_path / "new.csv"
+    frame.drop(columns="hue").to_csv(path, index=False)
+    assert "lacks 1 column that the model needs: hue" in elsr("predict", model, path).stderr
+    frame.to_csv(path, index=False, header=False)
+    assert "--features" in elsr("predict", model, path).stderr
+    assert len(table_of(elsr("predict", model, path, "--features", "1:13"))) == len(frame)
+    frame.assign(hue=frame.hue.mask(frame.index == 1)).to_csv(path, index=False)
+    result = elsr("predict", model, path)
+    assert "row 2: line 3, column 'hue'" in result.stderr
+    assert [row["row"] for row in table_of(result)][:3] == ["1", "3", "4"]
+
+
+def test_uneven_classes_lead_with_balanced_accuracy(tmp_path):
+    y = np.repeat(["common", "rare"], [90, 10])
+    X = np.random.default_rng(0).normal(size=(100, 2)) + (y == "rare")[:, None]
+    pd.DataFrame(X, columns=["a", "b"]).assign(label=y).to_csv(tmp_path / "t.csv", index=False)
+    said = elsr("fit", tmp_path / "t.csv", "--out", tmp_path / "m.npz").stdout
+    assert said.index("Balanced accuracy to expect") < said.index("Accuracy to expect")
+    assert load_model(tmp_path / "m.npz").class_weight == "balanced"
+
+
+@pytest.mark.parametrize("name", ["AutoLSR", "KNeighborsClassifier"])
+def test_random_labels_score_at_chance_even_when_every_sample_has_a_copy(name):
+    random = np.random.default_rng(0)
+    X, y = np.tile(random.normal(size=(80, 30)), (2, 1)), np.tile(np.arange(80) % 4, 2)
+    final = train(Dataset(X, y), BUILT_IN[name])
+    assert sorted(final.tested) == list(range(160)) and len(final.trained_on) == 160
+    assert np.mean(final.predicted == y[final.tested]) < 0.4
+
+
+def test_a_sources_test_part_is_never_trained_on():
+    X, y = load_wine(return_X_y=True)
+    final = train(
+        Dataset(X, y, is_test=np.arange(len(y)) % 3 == 0), BUILT_IN["KNeighborsClassifier"]
+    )
+    assert (final.tested % 3 == 0).all() and final.model[-1].n_samples_fit_ == len(y) - len(
+        final.tested
+    )
