@@ -197,6 +197,8 @@ print(f"validated accuracy: {validated(rows).test_accuracy.mean():.0%}")
 # elsr tables mine --reference MyClass
 # ```
 #
+# Chapter 11 takes a new method all the way from its formula to the tables of a paper.
+#
 # ## Is it the best of the paper's eight?
 #
 # The full study uses the paper's four data sets, each at the paper's four training sizes, with
@@ -223,7 +225,7 @@ print(f"validated accuracy: {validated(rows).test_accuracy.mean():.0%}")
 # We also give the paper the benefit of the doubt. Each reading has a grid of 12 settings that
 # covers the range that the paper recommends. On top of that it gets the winner of the paper's own
 # search, which tries about 80 settings on the test samples of three splits. The rivals get only
-# their 12 settings, or 4 to 5 for the two costly ones, SALPL and CDPL-style.
+# their 12 settings, or 5 for the two costly ones, SALPL and CDPL-style.
 
 # %% tags=["hide-input"]
 say(comparison.splits_note(full) or "Every method has all ten splits.")
@@ -267,7 +269,8 @@ show_table(gaps.as_table(forerunners), folded="The figures in this plot")
 #
 # The study holds all the methods of chapter 4, and a few from outside that family: logistic
 # regression, the nearest neighbour on plain pixels, a support vector machine (`SVC`), and the
-# self-tuning `AutoLSR` of chapter 9. A method marked † is rebuilt from a short description and
+# self-tuning `AutoLSR` of chapter 9. Those whose names end in `-patches` see the patch features of
+# chapter 10 in place of pixels. A method marked † is rebuilt from a short description and
 # stopped early to keep the study affordable, so its result says little about the published method.
 
 # %% tags=["hide-input"]
@@ -276,11 +279,12 @@ with figure(
     caption="Every method against the default reading, validated and averaged over the four "
     "sizes. A dot right of the line is a method that beats LRSR-eLSR. Blue marks the paper's "
     "seven rivals.",
-    alt="For four data sets, the accuracy of about thirty methods minus that of LRSR-eLSR, with "
+    alt="For four data sets, the accuracy of about thirty-five methods minus that of LRSR-eLSR, with "
     "confidence intervals.",
 ):
     plots.show_differences(full)
-means = 100 * chosen.pivot_table("test_accuracy", ["dataset", "per_class"], "method")
+on_pixels = chosen[~chosen.method.str.endswith("-patches")]
+means = 100 * on_pixels.pivot_table("test_accuracy", ["dataset", "per_class"], "method")
 finding(wording.standing(means), **live.metrics())
 for rows, words in ((chosen, "Validated"), (best_on_test(benchmark), "Best-on-test")):
     for name, title in verdicts.SET_NAMES.items():
@@ -300,7 +304,7 @@ with figure(
     caption="Left: validated accuracy, averaged over all sets and sizes. Right: the time to fit "
     "every setting of the grid once, on the first split at each set's smallest size. Orange marks "
     "LRSR-eLSR.",
-    alt="About thirty methods, sorted by mean accuracy, each with its fitting time on a "
+    alt="About thirty-five methods, sorted by mean accuracy, each with its fitting time on a "
     "logarithmic scale.",
 ):
     plots.show_accuracy_against_time(full)

@@ -105,6 +105,8 @@ with figure("your-samples", caption, alt):
 # **balanced accuracy** is the mean of the classes' recalls. It counts every class equally, so it
 # exposes our lazy classifier: the recalls are 100% and 0%, and their mean is 50%. This chapter
 # scores by balanced accuracy whenever the largest class is at least twice the size of the smallest.
+# It then also gives `AutoLSR` and logistic regression `class_weight="balanced"`, which makes each
+# class count equally in training.
 #
 # ## 2. Compare the methods fairly
 #
@@ -123,7 +125,8 @@ with figure("your-samples", caption, alt):
 # The last three use a kernel (section 5), which lets them draw curved boundaries. For the first
 # five, each image is scaled to length 1. If the samples are not images, each feature is
 # *standardised*: shifted and scaled to have mean 0 and standard deviation 1 on the training
-# samples, so that its unit of measurement does not matter.
+# samples, so that its unit of measurement does not matter. On images, `AutoLSR` alone may use the
+# patch features of chapter 10, so any lead that it has may be due to those.
 #
 # A comparison is fair only if every method gets the same samples, and if no test sample helps to
 # choose a hyperparameter. So we proceed as follows.
@@ -516,7 +519,7 @@ with figure(
 #    them or taking their square roots. Each transform is paired with the plain inner product (the
 #    *linear kernel*) and with two Gaussian kernels. Squared distances are divided by their median,
 #    so that the same values of $\gamma$ suit any data. If the largest $\gamma$ wins, larger ones
-#    are tried.
+#    are tried. For images, the patch features of chapter 10 compete as one more transform.
 # 2. **Score them by leave-one-out.** This chooses each candidate's $\lambda$, and its rule for
 #    turning scores into a label: pick the class whose mean is nearest, either by *distance* or by
 #    *angle*. Candidates are ranked by the squared error of their probabilities, which is less
@@ -553,37 +556,40 @@ new_samples = final.comparison.dataset.X[rows[[0, len(rows) // 2, -1]]]
 model.predict(new_samples).tolist()
 
 # %% [markdown]
-# Now that the test is over, train the model on every sample that you have. Do not score it on
-# those samples afterwards: it has seen their labels, so the score would be far too high. The accuracy
-# to quote is still that of section 3.
+# For real use you want a model that is trained on every sample, and kept in a file. Two commands in
+# a terminal do the whole job:
 #
-# New images must be prepared exactly as the training images were, or the model will give wrong
-# labels without any warning. `read_like` uses the loader's own code to set their orientation, size,
-# colours and range of values, and to fill in transparent backgrounds. Copy this into a new cell,
-# and put in your own file names:
-#
-# ```python
-# from elsr.tutorial.new_images import read_like
-#
-# model = final.trained_model().fit(dataset.X, dataset.y)
-# model.predict(read_like(dataset, ["new.png"], transpose))
+# ```sh
+# elsr fit photos/ --out model.npz
+# elsr predict model.npz new_photos/ --out labels.csv
 # ```
 #
-# For a table, pass rows of numbers in the order of `dataset.feature_names`. To keep the model for
-# later, use `joblib.dump(model, "model.pkl")`. Load such a file only if you trust its source,
-# because loading it can run code.
+# `elsr fit` trains `AutoLSR`, or the classifier that you name with `--method`. It prints the
+# accuracy to expect, each class's recall, and the samples most likely to be mislabelled. Do not
+# score the saved model on its own training samples: it has seen their labels, so the score would be
+# far too high.
 #
-# If you want `AutoLSR` without the comparison, this is all that you need:
+# `elsr predict` prepares new images exactly as the training images were prepared, which matters
+# because a model gives wrong labels without any warning otherwise. It takes a table too, and
+# matches its columns by name. For each sample it writes the label, its probability, and whether the
+# sample is **familiar**. A classifier must choose one of its classes even for a blank image, and
+# may do so with a high probability. So a sample counts as unfamiliar if it is farther from its
+# nearest training sample than 99% of the training samples are from theirs. Check those by eye.
+#
+# The same in Python:
 #
 # ```python
-# from elsr import AutoLSR, load_dataset
+# from elsr import AutoLSR, load_dataset, load_model, save_model
 #
-# my_data = load_dataset("my_images", resize=32)
-# model = AutoLSR().fit(my_data.X, my_data.y)
+# photos = load_dataset("photos", resize=48, color=True)
+# save_model(AutoLSR(photos.image_shape).fit(photos.X, photos.y), "model.npz", photos)
+#
+# model = load_model("model.npz")
+# model.predict([model.preparation_.read_image("new.png")])
 # ```
 #
-# With more than 3,000 samples, it computes the kernel against only 3,000 of them (the Nyström
-# approximation), so it never has to hold the full kernel matrix in memory.
+# With more than 3,000 samples, `AutoLSR` computes the kernel against only 3,000 of them (the
+# Nyström approximation), so it never has to hold the full kernel matrix in memory.
 #
 # ## Summary
 #

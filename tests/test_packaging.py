@@ -1,5 +1,6 @@
 """The package as users install it, away from the checkout."""
 
+import csv
 import json
 import os
 import shutil
@@ -11,7 +12,11 @@ import zipfile
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
+import numpy as np
 import pytest
+
+from elsr import load_dataset
+from researcher import own_method_source, write_notebook
 
 ROOT = Path(__file__).parents[1]
 NOTEBOOKS = sorted(path.name for path in (ROOT / "notebooks").glob("*.ipynb"))
@@ -79,6 +84,81 @@ def test_report_works_when_installed(installed, tmp_path):
     assert json.loads((out / "metrics.json").read_text())["metrics"]["01_data"]
     assert b"data:image/png" in (out / "01_data.html").read_bytes()
     assert (out / "glossary.html").is_file() and (out / "_static/book.js").is_file()
+
+
+def from_the_wheel(test):
+    return pytest.mark.parametrize("installed", ["wheel"], indirect=True)(test)
+
+
+@from_the_wheel
+def test_faces_go_from_a_folder_to_a_model_and_to_labels(installed, tmp_path):
+    elsr, environment = installed
+    faces = Path(os.environ.get("ELSR_DATA", "")).parent / "samples" / "orl_faces.zip"
+    if not faces.is_file():
+        pytest.skip("the ORL faces are not bundled; they belong in samples/ beside ELSR_DATA")
+    with zipfile.ZipFile(faces) as archive:
+        for name in filter(lambda name: name.endswith(".pgm"), archive.namelist()):
+            *_, person, file = name.split("/")
+            path = tmp_path / ("photos" if int(file[:-4]) <= 4 else "new") / person / file
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(archive.read(name))
+    run(elsr, "fit", "photos", "--out", "model.npz", env=environment, cwd=tmp_path)
+    labels = run(elsr, "predict", "model.npz", "new", env=environment, cwd=tmp_path)
+    rows = list(csv.DictReader(labels.splitlines()))
+    assert len(rows) == 240 and sum(Path(r["file"]).parent.name == r["label"] for r in rows) > 220
+
+
+@from_the_wheel
+def test_chapter_11s_method_goes_through_study_tables_and_report(installed, tmp_path):
+    elsr, environment = installed
+    there = {"env": environment, "cwd": tmp_path}
+    fits = "\n    def _scaled(self, X):\n        open('fitted', 'w').close()\n        return super()._scaled(X)\n"
+    (tmp_path / "my_method.py").write_text(own_method_source() + fits, encoding="utf-8")
+    digits = load_dataset("digits", resize=8)
+    np.savez(tmp_path / "few.npz", X=digits.X[::40], y=digits.y[::40])
+    study = "study --out mine --data few.npz --images 8x8 --per-class 5 --repeats 2 --jobs 1"
+    study += " --method my_method:SampleNoise --method LSR --method DLSR"
+    for experiment in ("benchmark", "curves", "pairs", "ablation", "corruption"):
+        study += f" --experiment {experiment}"
+    run(elsr, *study.split(), "--grid", '{"lambda1": [0.1, 1], "lambda2": [0.1, 1]}', **there)
+    run(elsr, "tables", "mine", "--reference", "SampleNoise", **there)
+    figures = {path.name.split("_few")[0] for path in (tmp_path / "mine/tables").glob("*.pdf")}
+    assert figures >= {"convergence", "tsne", "ablation", "sensitivity_surfaces", "corruption"}
+    assert (
+        b"seed 0: elsr tables mine"
+        in (tmp_path / "mine/tables/critical_difference.pdf").read_bytes()
+    )
+
+    (tmp_path / "fitted").unlink()
+    stored = (tmp_path / "mine/results.csv").read_bytes()
+    run(elsr, "report", "--study", "mine", "--out", "book", **there)
+    assert (tmp_path / "mine/results.csv").read_bytes() == stored
+    assert not (tmp_path / "fitted").exists()
+    page = (tmp_path / "book/08_sensitivity_ablation.html").read_text("utf-8")
+    assert page.count("data:image/png") == 4 and "too few results" not in page
+    metrics = json.loads((tmp_path / "book/metrics.json").read_text())["metrics"]["07_benchmark"]
+    assert metrics["reference"] == "SampleNoise" and metrics["accuracy_few_npz"] > 0.5
+
+
+@from_the_wheel
+def test_a_killed_sweep_resumes_to_the_table_of_an_unbroken_one(installed, tmp_path):
+    elsr, environment = installed
+    there = {"env": environment, "cwd": tmp_path}
+    write_notebook(tmp_path / "mine.ipynb")
+    (tmp_path / "sweep.yaml").write_text("notebook: mine.ipynb\nparameters: {lam: [1e-3, 1, 2]}")
+    with subprocess.Popen(
+        [elsr, "sweep", "sweep.yaml", "--out", "cut", "--jobs", "1"], **there
+    ) as sweep:
+        while not (finished := list(tmp_path.glob("cut/runs/mine*"))) and sweep.poll() is None:
+            time.sleep(0.02)
+        sweep.kill()
+    first = finished[0].read_bytes()
+    assert "not run yet" in (tmp_path / "cut/metrics.csv").read_text()
+    for out in ("cut", "whole"):
+        run(elsr, "sweep", "sweep.yaml", "--out", out, **there)
+    table = (tmp_path / "whole/metrics.csv").read_text()
+    assert (tmp_path / "cut/metrics.csv").read_text() == table and "\n0.001,1000.0," in table
+    assert finished[0].read_bytes() == first
 
 
 def test_lab_serves_copies_when_installed(installed, tmp_path):

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import numpy as np
 from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import StandardScaler
@@ -48,8 +49,20 @@ def on_table(name):
         (X[train], y[train], X[test], y[test]),
         StandardScaler().fit(X[train]).transform,
         grid,
-        "The SVM gets standardised features. With so few, libsvm's kernel is cheap, while each of "
-        "`AutoLSR`'s eigendecompositions still costs n³.",
+        "The SVM gets standardised features.",
+    )
+
+
+def many_classes():
+    random, y = np.random.RandomState(0), np.repeat(np.arange(500), 3)
+    centres = random.normal(size=(500, 64))
+    X, X_test = (centres[y] + 1.2 * random.normal(size=(len(y), 64)) for _ in range(2))
+    run = timed(partial(elsr.AutoLSR().fit, X, y))
+    yield Row(
+        "`AutoLSR` on 500 made-up classes of 3 samples, with 64 features",
+        run.beside(f"{run.result.score(X_test, y):.2%} on the test data"),
+        target="Under 10 s",
+        met=run.seconds < 10,
     )
 
 

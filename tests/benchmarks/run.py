@@ -8,7 +8,7 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(TESTS))
 
-from benchmarks import auto_rows, logistic_rows, solver_rows, study_slice, table  # noqa: E402
+from benchmarks import auto_rows, logistic_rows, patch_rows, solver_rows, study_slice, table  # noqa: E402
 from elsr.datasets import DataError  # noqa: E402
 
 PAGE = TESTS.parent / "reports" / "benchmark.md"
@@ -22,6 +22,11 @@ CONTESTS = {
     **{f"auto-{name}": partial(auto_rows.on_images, name) for name in auto_rows.CELLS},
     **{f"auto-{name}": partial(auto_rows.on_table, name) for name in auto_rows.TABLES},
     "auto-full-mnist": auto_rows.mnist,
+    "auto-classes": auto_rows.many_classes,
+    "patches": patch_rows.features,
+    "patches-lfw": patch_rows.on_lfw,
+    "patches-full-mnist": patch_rows.mnist,
+    "familiar": patch_rows.familiar,
     "blog": logistic_rows.blog,
     "growth": solver_rows.growth,
 }

@@ -73,7 +73,9 @@ def test_a_method_that_works_in_place_cannot_spoil_the_next_fit(monkeypatch):
         ({"methods": {"Mine": (LSR(), {"bta": [1]})}}, "bta"),
         ({"methods": {"Mine": LSR()}}, "estimator, grid"),
         ({"redo": "LSR"}, "Cannot redo"),
-        ({"experiments": "curves"}, "does not run Ridge"),
+        ({"experiments": "pairs"}, "does not run Ridge: .* two numeric parameters"),
+        ({"experiments": "ablation"}, "does not run Ridge: .* must name its terms"),
+        ({"experiments": "search"}, "does not run Ridge"),
     ],
 )
 def test_bad_requests_are_refused_before_a_folder_is_made(tmp_path, options, cause):

@@ -5,18 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
 from scipy import stats
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.preprocessing import Normalizer, StandardScaler
 
-from elsr import load_dataset, run_study
+from elsr import run_study
 from elsr.datasets import Dataset
+from elsr.study import intervals
 from elsr.study.tables import validated
 from elsr.study.trials import rows_of
-from elsr.study import intervals
 from elsr.tutorial import contest, quick
 from elsr.tutorial import contest_wording as wording
 from elsr.tutorial.kernel_lesson import error_curves

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from elsr.cli import fit, lab, options, predict, report, study, tables
+from elsr.cli import fit, lab, options, predict, report, study, sweep, tables
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -37,6 +37,7 @@ def main(
 app.command(cls=report.TakesPairs)(report.report)
 app.command()(fit.fit)
 app.command()(predict.predict)
-app.command()(study.study)
-app.command()(tables.tables)
+app.command(cls=options.KeepsWords)(study.study)
+app.command(cls=options.KeepsWords)(tables.tables)
+app.command()(sweep.sweep)
 app.command()(lab.lab)

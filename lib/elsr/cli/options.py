@@ -1,13 +1,15 @@
 """What the commands share: the options that read files, what they print, and how they fail."""
 
+import shlex
 import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 if TYPE_CHECKING:
     from elsr.datasets import Dataset
@@ -66,6 +68,18 @@ MinPerClass = Annotated[
     int | None,
     typer.Option(metavar="N", help="Leave out classes with fewer samples.", rich_help_panel=PANEL),
 ]
+
+
+class KeepsWords(TyperCommand):
+    """A command that remembers how it was typed, for `typed_command`."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        ctx.meta["elsr.typed"] = shlex.join(["elsr", str(self.name), *args])
+        return super().parse_args(ctx, args)
+
+
+def typed_command(context: typer.Context) -> str:
+    return context.meta["elsr.typed"]
 
 
 @contextmanager

@@ -47,6 +47,14 @@ def report(
             "-p", metavar="NAME VALUE", help="Set it in every notebook that has it. Repeatable."
         ),
     ] = None,
+    study: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Report on this study's results instead. Fits nothing."),
+    ] = None,
+    reference: Annotated[
+        str | None,
+        typer.Option(metavar="METHOD", help="With --study, the method to compare the others with."),
+    ] = None,
     features: options.Features = None,
     labels: options.Labels = None,
     resize: options.Resize = None,
@@ -80,5 +88,10 @@ def report(
         settings.append((name, text))
     # Loading the readers only to silence their warnings would slow a run that reads nothing.
     with options.one_line_errors(), options.quiet_guesses() if settings else nullcontext():
-        index = build_report(out, only or [], settings, options.show_reading)
+        if study and (settings or only):
+            raise ValueError("--study reads stored results, so it takes no data, -p or --only.")
+        if reference and not study:
+            raise ValueError("--reference needs --study.")
+        own = (study, reference) if study else None
+        index = build_report(out, only or [], settings, options.show_reading, own)
     typer.echo(f"Wrote {index}\nOpen {index.resolve().as_uri()}")

@@ -1,9 +1,10 @@
 """``elsr study``"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option, echo
+from typer import Context, Option, echo
 
 from elsr.cli.options import (
     Color,
@@ -18,6 +19,7 @@ from elsr.cli.options import (
     one_line_errors,
     quiet_guesses,
     show_reading,
+    typed_command,
 )
 from elsr.paths import DEFAULT_MAX_GB
 
@@ -27,6 +29,7 @@ def _repeatable(metavar: str, help: str) -> Any:
 
 
 def study(
+    context: Context,
     out: Annotated[Path, Option(metavar="DIR", help="Where results.csv goes, or is resumed.")],
     data: Annotated[
         list[str] | None, _repeatable("NAME_OR_PATH", "A data set; without it, the paper's four.")
@@ -49,8 +52,8 @@ def study(
         list[str] | None,
         _repeatable(
             "NAME",
-            "An experiment, such as benchmark, curves or ablation; without it, all for the whole "
-            "paper, and the benchmark once --data or --method is given.",
+            "benchmark, curves, pairs, ablation, corruption, geometry, search, features or all. "
+            "Without it, all for the whole paper, and the benchmark with --data or --method.",
         ),
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="The seed of the splits.")] = 0,
@@ -96,6 +99,7 @@ def study(
             for path in matlab.write_splits(plan, out):
                 echo(f"Wrote {path}")
             return
+        plan = replace(plan, command=typed_command(context))
         results = run_plan(plan, out, jobs, scheduler, progress=True, time_limit=time_limit)
         echo(f"{out / 'results.csv'} holds {len(results):,} fits. For tables: elsr tables {out}")
         for name, failed in results.query("status == 'failed'").groupby("method"):

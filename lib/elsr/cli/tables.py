@@ -3,21 +3,36 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, echo
+from typer import Argument, Context, Option, echo
 
-from elsr.cli.options import one_line_errors
+from elsr.cli.options import one_line_errors, typed_command
 
 
 def tables(
+    context: Context,
     folder: Annotated[Path, Argument(help="A study's folder.", show_default=False)],
     reference: Annotated[
         str | None,
-        Option(metavar="METHOD", help="Take paired differences from this method, not LRSReLSR."),
+        Option(metavar="METHOD", help="Compare the others with this method, not with LRSReLSR."),
     ] = None,
+    refit: Annotated[
+        bool,
+        Option(
+            help="For convergence and t-SNE, load the study's data, import its module:Class, and "
+            "fit one split again."
+        ),
+    ] = True,
 ) -> None:
-    """Write a study's tables to FOLDER/tables, as CSV, Markdown and LaTeX."""
+    """Write a study's tables (LaTeX, CSV and Markdown) and figures (PDF) to FOLDER/tables."""
+    from elsr.datasets.wording import counted, printable
+    from elsr.plots.study_figures import export_figures
     from elsr.study.export import export_tables
 
     with one_line_errors():
-        count = export_tables(folder, reference)
-    echo(f"Wrote {count} tables to {folder / 'tables'}, each as .csv, .md and .tex.")
+        command = typed_command(context)
+        count = export_tables(folder, reference, command)
+        echo(f"Wrote {counted(count, 'table')} to {folder / 'tables'}, each as .csv, .md and .tex.")
+        written, left_out = export_figures(folder, reference, may_refit=refit, command=command)
+    echo(f"Wrote {counted(len(written), 'figure')} there, as .pdf.")
+    for reason in left_out:
+        echo(printable(f"Left out: {reason}"), err=True)

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from math import nan
+from math import inf, nan
 from numbers import Real
 from typing import Any, Self
 
@@ -97,6 +97,8 @@ class LRSReLSR(ProjectionClassifier):
     evidence = "rebuilt"
     _penalties = "lambda3, or raise lambda2"
     fit_intercept = False  # for models that were pickled before this parameter existed
+
+    terms = {"ridge": {"lambda1": 0.0}, "noise": {"lambda2": inf}, "low rank": {"lambda3": 0.0}}
 
     def __init__(
         self,

@@ -41,6 +41,11 @@ class ProjectionClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         point most nearly the same way. With ``"argmax"``, it takes the class of its largest score.
         Two classes, or a projection of rank 1, leave only two directions to point in, so there the
         largest score always decides.
+    terms : dict
+        For a study's ablation, each term of the objective by name, with the parameters' values
+        that take it out: ``{"low rank": {"lambda3": 0}}``. Set it on the class.
+    history_ : list of float
+        The objective after each iteration. If `solve` keeps it, ``elsr tables`` draws it.
     classes_ : ndarray of shape (c,)
         The labels, sorted.
     coef_ : ndarray of shape (c, d)
@@ -71,6 +76,7 @@ class ProjectionClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
     evidence: ClassVar[str]
     # The settings that a warning names when they drive the projection to zero.
     _penalties: ClassVar[str] = "the penalties"
+    terms: ClassVar[dict[str, dict[str, Any]]] = {}
     unit_norm: bool = True
     rule: str = "nn"
 

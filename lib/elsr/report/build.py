@@ -12,7 +12,7 @@ from nbformat import NotebookNode
 from elsr import paths
 from elsr.report import folder, pages
 from elsr.report.execution import run_all
-from elsr.report.parameters import Job, plan
+from elsr.report.parameters import Job, plan, plan_for_study
 from elsr.report.results import read_claims, read_metrics, strict
 
 if TYPE_CHECKING:
@@ -26,12 +26,16 @@ def build_report(
     only: Sequence[str],
     settings: Iterable[tuple[str, str]],
     on_reading: Callable[["Dataset"], object] = lambda _: None,
+    study: tuple[Path, str | None] | None = None,
 ) -> Path:
     """Run the chosen notebooks, write the book into ``out``, and return its front page.
 
-    If the settings name data, ``on_reading`` is given them before any notebook runs.
+    If the settings name data, ``on_reading`` is given them before any notebook runs. With
+    ``study``, a folder and a reference method, the book is about that study alone.
     """
-    jobs = plan(paths.NOTEBOOKS, only, settings)
+    jobs = (
+        plan_for_study(paths.NOTEBOOKS, *study) if study else plan(paths.NOTEBOOKS, only, settings)
+    )
     names = [job.name + suffix for job in jobs for suffix in (".html", ".ipynb")]
     names += [f"{page}.html" for page in (*pages.NAMES, "search")]
     names += ["metrics.json", "searchindex.js", "searchpages.js", "_static/book.css"]

@@ -3,9 +3,11 @@
 import logging
 import os
 import signal
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
 from tempfile import TemporaryFile
 from threading import Event
 from typing import IO, Any
@@ -46,6 +48,26 @@ def run_all(jobs: Sequence[Job], spare_work: Callable[[], None]) -> dict[str, No
 
     ``spare_work`` is done on the first core that has no notebook left to run.
     """
+    # The later chapters run studies, and the first is short.
+    queue = sorted(reversed(jobs), key=lambda job: job.name != _SLOWEST)
+    # papermill adds a cell to each notebook that is given parameters.
+    cells = sum(len(job.notebook.cells) + bool(job.overrides) for job in jobs)
+    with (
+        tqdm(total=cells, desc="Running", unit="cell") as bar,
+        kernel_pool(cpu_count(), bar.update) as (pool, run),
+    ):
+        futures = {job.name: pool.submit(run, job) for job in queue}
+        pool.submit(spare_work)
+        for future in as_completed(futures.values()):
+            future.result()
+    return {job.name: futures[job.name].result() for job in jobs}
+
+
+@contextmanager
+def kernel_pool(
+    workers: int, on_cell: Callable[[], object] = lambda: None
+) -> Iterator[tuple[ThreadPoolExecutor, Callable[..., NotebookNode]]]:
+    """Threads, and a function with which they run a job. An error in the block ends all kernels."""
     stopping = Event()
     kernels: list[AsyncKernelManager] = []
     log = TemporaryFile("a+b")  # noqa: SIM115
@@ -62,35 +84,23 @@ def run_all(jobs: Sequence[Job], spare_work: Callable[[], None]) -> dict[str, No
         if stopping.is_set():
             raise InterruptedError
 
-    # papermill adds a cell to each notebook that is given parameters.
-    cells = sum(len(job.notebook.cells) + bool(job.overrides) for job in jobs)
-    with (
-        log,
-        tqdm(total=cells, desc="Running", unit="cell") as bar,
-        ThreadPoolExecutor(cpu_count()) as pool,
-    ):
+    with log, ThreadPoolExecutor(workers) as pool:
         options = {
             "kernel_manager_class": Kernel,
             "extra_arguments": _ARGUMENTS,
             # Otherwise papermill writes the whole notebook out twice per cell, even to nowhere.
             "request_save_on_cell_execute": False,
             "on_cell_execute": before_cell,
-            "on_cell_start": lambda **_: bar.update(),
+            "on_cell_start": lambda **_: on_cell(),
         }
-        # The later chapters run studies, and the first is short.
-        queue = sorted(reversed(jobs), key=lambda job: job.name != _SLOWEST)
-        futures = {job.name: pool.submit(_run, job, options, log) for job in queue}
-        pool.submit(spare_work)
         try:
-            for future in as_completed(futures.values()):
-                future.result()
+            yield pool, partial(_run, options=options, log=log)
         except BaseException:
             stopping.set()
             pool.shutdown(wait=False, cancel_futures=True)
             for kernel in kernels:
                 _end(kernel)
             raise
-    return {job.name: futures[job.name].result() for job in jobs}
 
 
 def _end(kernel: AsyncKernelManager) -> None:
@@ -100,10 +110,13 @@ def _end(kernel: AsyncKernelManager) -> None:
             process.send_signal(signal.SIGTERM)
 
 
-def _run(job: Job, options: dict[str, Any], log: IO[bytes]) -> NotebookNode:
+def _run(
+    job: Job, copy: Path | None = None, *, options: dict[str, Any], log: IO[bytes]
+) -> NotebookNode:
+    """papermill also writes the notebook to ``copy``, even if it fails."""
     try:
         notebook = papermill.execute_notebook(
-            job.notebook, None, job.overrides, kernel_name="python3", progress_bar=False, **options
+            job.notebook, copy, job.overrides, kernel_name="python3", progress_bar=False, **options
         )
     except papermill.PapermillExecutionError as error:
         start = error.source.strip().splitlines()[0]
@@ -120,6 +133,7 @@ def _run(job: Job, options: dict[str, Any], log: IO[bytes]) -> NotebookNode:
         cause = lines[-1] if lines else error
         raise NotebookError(f"{job.name} failed: its kernel could not start: {cause}") from error
     notebook.metadata.papermill["input_path"] = f"{job.name}.ipynb"
+    notebook.metadata.papermill["output_path"] = None
     # The copy has no .py beside it.
     notebook.metadata.pop("jupytext", None)
     return notebook

@@ -31,14 +31,13 @@ def sources(chapters: Sequence[Chapter], summary: dict[str, Any], reading: str) 
     """Each page's MyST Markdown by its name. ``reading`` says how a user's data were read."""
     with_findings = [chapter for chapter in chapters if chapter.findings]
     lead = None
-    if "data" in summary["overrides"]:
+    if {"data", "study"} & set(summary["overrides"]):
         lead = min(with_findings, key=lambda chapter: chapter.name != YOUR_DATA, default=None)
     by_number = {chapter.number: chapter for chapter in with_findings}
     claims = summary["claims"]
     context = summary | {
         "chapters": sorted(chapters, key=lambda chapter: chapter is not lead),
         "in_order": chapters,
-        "numbers": [chapter.number for chapter in chapters],
         "lead": lead,
         "reading": reading,
         "headlines": ([by_number[n] for n in _HEADLINES if n in by_number] or with_findings)[:2],

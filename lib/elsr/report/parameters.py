@@ -37,7 +37,7 @@ def plan(folder: Path, only: Sequence[str], settings: Iterable[tuple[str, str]])
     if not notebooks:
         raise ValueError(f"{folder} holds no notebooks.")
     declared = {name: declared_parameters(notebook) for name, notebook in notebooks.items()}
-    chosen = sorted({_find(text, list(notebooks)) for text in only} or notebooks)
+    chosen = sorted({find_notebook(text, list(notebooks)) for text in only} or notebooks)
     typed: dict[str, str] = {}
     for name, text in settings:
         _check_name(name, declared, chosen)
@@ -65,31 +65,48 @@ def plan(folder: Path, only: Sequence[str], settings: Iterable[tuple[str, str]])
     return [replace(j, dataset=check_together(j.parameters, j.overrides, load)) for j in jobs]
 
 
+def plan_for_study(folder: Path, study: Path, reference: str | None) -> list[Job]:
+    """The chapters that report on a user's own study. They read its folder, and fit nothing."""
+    import jupytext
+
+    from elsr.study import comparison
+    from elsr.study.store import read_results
+
+    results = read_results(study)
+    comparison.check_reference(reference, results)
+    if not (results.status == "ok").any():
+        raise ValueError(f"{study} holds no fit that succeeded, so there is nothing to report.")
+    usual = [*comparison.own_methods(results), comparison.default_reference(results)][0]
+    values = {"study": str(study), "reference": reference or usual}
+    notebooks = {path.stem: jupytext.read(path) for path in sorted(folder.glob("study/*.py"))}
+    return [Job(name, it, declared_parameters(it), values) for name, it in notebooks.items()]
+
+
 def declared_parameters(notebook: NotebookNode) -> dict[str, Any]:
     """The names and defaults that papermill finds in the cell tagged ``parameters``."""
     found = papermill.inspect_notebook(notebook)
     return {name: ast.literal_eval(entry["default"]) for name, entry in found.items()}
 
 
-def _hint(text: str, names: Sequence[str]) -> str:
+def hint(text: str, names: Sequence[str]) -> str:
     nearest = get_close_matches(text.lower(), names, n=1)
     return f"Did you mean {nearest[0]}?" if nearest else f"Choose from {', '.join(names)}."
 
 
-def _find(text: str, names: Sequence[str]) -> str:
+def find_notebook(text: str, names: Sequence[str]) -> str:
     """The notebook that goes by this number, name or file name."""
     stem = Path(text).stem if text.endswith((".ipynb", ".py")) else text
     for name in names:
         number, _, title = name.partition("_")
         if stem in (name, title, number, number.lstrip("0")):
             return name
-    raise ValueError(f"There is no notebook {text!r}. {_hint(stem, names)}")
+    raise ValueError(f"There is no notebook {text!r}. {hint(stem, names)}")
 
 
 def _check_name(name: str, declared: dict[str, dict[str, Any]], chosen: Sequence[str]) -> None:
     owners = [notebook for notebook, defaults in declared.items() if name in defaults]
     if not owners:
         known = sorted(set().union(*declared.values()))
-        raise ValueError(f"No notebook has a parameter {name!r}. {_hint(name, known)}")
+        raise ValueError(f"No notebook has a parameter {name!r}. {hint(name, known)}")
     if not set(owners) & set(chosen):
         raise ValueError(f"{name} is a parameter of {', '.join(owners)}, which --only leaves out.")

@@ -63,7 +63,7 @@ def refreshed(text: str) -> str:
 
 
 def main() -> None:
-    export_tables(COMMITTED_STUDY)
+    export_tables(COMMITTED_STUDY, command="python -m elsr.study.summary")
     use_style()
     results = read_results(COMMITTED_STUDY)
     differences_figure(results).savefig(README.with_name("differences.png"))

@@ -30,15 +30,20 @@ def _own(name: str, given: Any) -> Method:
     return method
 
 
-def _imported(address: str, grid: Any) -> Method:
+def imported(address: str) -> Any:
+    """What module:name stands for."""
     # A researcher's module is usually in the current folder. Workers inherit this path.
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())
+    return resolve_name(address)
+
+
+def _made(address: str, grid: Any) -> Method:
     try:
-        estimator = resolve_name(address)()
+        estimator = imported(address)()
     except Exception as error:
         raise ValueError(f"Cannot make {address}: {type(error).__name__}: {error}") from error
-    return _own(type(estimator).__name__, (estimator, grid))
+    return replace(_own(type(estimator).__name__, (estimator, grid)), address=address)
 
 
 def built_in(
@@ -79,7 +84,7 @@ def resolve(methods: Mapping[str, Any] | Sequence[str], grids: Sequence[Any] = (
     paired = _with_grids([name for name in methods if not is_all(name)], grids)
     named = [built_in(name, grid) for name, grid in paired if ":" not in name]
     found: dict[str, Method] = {}
-    for method in (*named, *(_imported(name, grid) for name, grid in paired if ":" in name)):
+    for method in (*named, *(_made(name, grid) for name, grid in paired if ":" in name)):
         if found.setdefault(method.name, method) is not method:
             raise ValueError(f"Two methods would both be called {method.name}.")
     return list((BUILT_IN | found if any(map(is_all, methods)) else found).values())

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from elsr.study.described_grids import DESCRIBED
-from elsr.study.methods import BUILT_IN, CERTIFIED, ON_PIXELS, PAPERS
+from elsr.study.methods import BUILT_IN, CERTIFIED, ON_PATCHES, ON_PIXELS, PAPERS
 from elsr.study.tables import Difference, parameters, select, validated
 
 LFW_NOTE = "Our LFW crop may differ from the paper's, so compare these only with each other."
@@ -30,6 +30,23 @@ def in_order(methods: pd.Series) -> list[str]:
     """A researcher's methods first, then the built-in ones in their usual order."""
     present = set(methods)
     return sorted(present - set(BUILT_IN)) + [name for name in BUILT_IN if name in present]
+
+
+def own_methods(results: pd.DataFrame) -> list[str]:
+    """The benchmark's methods that are not built in."""
+    return sorted(set(select(results, experiment="benchmark").method) - set(BUILT_IN))
+
+
+def default_reference(results: pd.DataFrame) -> str:
+    """LRSR-eLSR if it is there, and otherwise the first method."""
+    names = in_order(select(results, experiment="benchmark").method)
+    return PAPERS if PAPERS in names or not names else names[0]
+
+
+def check_reference(reference: str | None, results: pd.DataFrame) -> None:
+    if reference is not None and reference not in set(results.method):
+        known = ", ".join(results.method.unique())
+        raise ValueError(f"The reference must be one of {known}; got {reference!r}.")
 
 
 def _about(methods: list[str], manifest: dict[str, Any]) -> pd.DataFrame:
@@ -84,6 +101,7 @@ def splits_note(results: pd.DataFrame) -> str:
         "the pixels reading and its rivals": splits.index.str.endswith(ON_PIXELS),
         "the optimum reading": splits.index == CERTIFIED,
         "the six methods rebuilt from one sentence each": splits.index.isin(list(DESCRIBED)),
+        "ridge and LRSR-eLSR on patch features": splits.index.str.endswith(ON_PATCHES),
     }
     counts = {words: splits[chosen].min() for words, chosen in groups.items()}
     if "features" in set(results.experiment.unique()):
@@ -170,9 +188,23 @@ def grid_table(results: pd.DataFrame, manifest: dict[str, Any]) -> pd.DataFrame:
     return table
 
 
+def time_table(results: pd.DataFrame) -> pd.DataFrame:
+    """Seconds for one fit, and for the whole grid, at each data set's largest training size."""
+    rows = select(results, experiment="benchmark", status="ok")
+    rows = rows[rows.per_class == rows.groupby("dataset").per_class.transform("max")]
+    one = validated(rows).groupby(["method", "dataset"]).seconds.mean()
+    whole = rows.groupby(["method", "dataset", "repeat"]).seconds.sum()
+    cells = one.map("{:.3f}".format) + whole.groupby(["method", "dataset"]).mean().map(
+        " ({:.2f})".format
+    )
+    table = cells.unstack().reindex(in_order(rows.method)).fillna("no result").rename(index=label)
+    return table.rename_axis(index="Method", columns=None).reset_index(allow_duplicates=True)
+
+
 def leads(results: pd.DataFrame, method: str) -> pd.DataFrame:
-    """In each cell, a method's validated accuracy beside that of the best other method."""
+    """In each cell, a method's validated accuracy beside that of the best other on pixels."""
     chosen = validated(results.query("experiment == 'benchmark'"))
+    chosen = chosen[~chosen.method.str.endswith(ON_PATCHES) | (chosen.method == method)]
     means = 100 * chosen.pivot_table("test_accuracy", ["dataset", "per_class"], "method")
     others = means.drop(columns=method)
     table = {method: means[method], "Best other": others.idxmax(axis=1).map(label)}

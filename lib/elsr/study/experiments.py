@@ -25,7 +25,8 @@ from elsr.study.methods import (
     at_scale_of,
     rival_of,
 )
-from elsr.study.settings import Method, Setting, expand
+from elsr.study.own_methods import with_terms_removed
+from elsr.study.settings import Method, Setting, as_json, expand
 from elsr.study.tables import select, validated, with_settings
 from elsr.study.trials import Trial
 
@@ -152,15 +153,23 @@ def jobs_of(trials: list[Trial], methods: list[Method], results: pd.DataFrame) -
     if experiment == "search":
         yield from search.next_jobs(trials, methods, results)
     elif experiment == "pairs":
-        grids = {method.name: _pair_settings(results, dataset, method.name) for method in methods}
+        grids = {
+            it.name: it.settings if it.is_own else _pair_settings(results, dataset, it.name)
+            for it in methods
+        }
         yield from (Job(t, m, grids[m.name], validate=False) for t in trials for m in methods)
     elif experiment in ("ablation", "geometry"):
         benchmark = results.query("experiment == 'benchmark' and dataset == @dataset")
         chosen = validated(benchmark).set_index(["per_class", "repeat", "method"]).setting
+        # A user's setting may hold objects, which its text cannot bring back.
+        objects = {(it.name, as_json(s)): s for it in methods if it.is_own for s in it.settings}
         for trial, method in product(trials, methods):
             if full := chosen.get((trial.per_class, trial.repeat, method.name)):
-                setting = json.loads(full)
-                settings = _with_ablations(setting) if experiment == "ablation" else [setting]
+                settings = [objects.get((method.name, full)) or json.loads(full)]
+                if method.terms:
+                    settings = with_terms_removed(settings[0], method.terms)
+                elif experiment == "ablation":
+                    settings = _with_ablations(settings[0])
                 yield Job(trial, method, settings, validate=False, geometry=True)
     else:
         yield from (Job(trial, method, method.settings) for trial in trials for method in methods)

@@ -1,23 +1,26 @@
 """A study's tables as CSV, Markdown and LaTeX. Names stay text in all three."""
 
 import re
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from elsr.study import comparison, sensitivity
+from elsr.datasets.wording import printable
+from elsr.study import comparison, latex, responses, sensitivity, significance
 from elsr.study.filenames import stems_of
-from elsr.study.methods import PAPERS, WITHOUT_E
+from elsr.study.methods import PAPERS, READINGS, WITHOUT_E
 from elsr.study.store import inert, read_manifest, read_results
-from elsr.study.tables import best_on_test, validated
+from elsr.study.tables import best_on_test, select, validated
 from elsr.study.trials import is_papers
 
-_LATEX = str.maketrans(
-    {symbol: f"\\{symbol}" for symbol in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"}
-    | {"±": r"$\pm$", "†": r"\dag{}", "λ": r"$\lambda$", "₁": "$_1$", "₂": "$_2$", "₃": "$_3$"}
+# Tables of accuracies, whose names start so, have each column's best in bold.
+_WITH_BEST = ("accuracy_", "robustness_")
+TIMES_NOTE = (
+    "Processor seconds for one fit at the validated setting, and in brackets for the whole grid, "
+    "at the largest training size. Settings that are fitted as a batch share its time evenly. Rows "
+    "that came from different machines cannot be compared."
 )
 
 
@@ -36,12 +39,23 @@ def as_markdown(table: pd.DataFrame) -> str:
     return "".join(f"| {line} |\n" for line in lines)
 
 
-def as_latex(table: pd.DataFrame) -> str:
-    head, *body = (
-        " & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in _cells(table)
-    )
-    start = rf"\begin{{tabular}}{{{'l' * table.shape[1]}}}"
-    return "\n".join([start, r"\hline", head, r"\hline", *body, r"\hline", r"\end{tabular}", ""])
+def _best_cells(cells: list[list[str]]) -> set[tuple[int, int]]:
+    """In each column of percentages, the places of the highest."""
+    best = set()
+    for column in range(1, len(cells[0])):
+        found = {row: re.match(r"\d+\.\d+", cells[row][column]) for row in range(1, len(cells))}
+        means = {row: float(match[0]) for row, match in found.items() if match}
+        best |= {(row, column) for row, mean in means.items() if mean == max(means.values())}
+    return best
+
+
+def as_latex(table: pd.DataFrame, caption: str = "", name: str = "") -> str:
+    if name.startswith("paired_"):  # It is too wide for a page with these.
+        table = table.drop(columns=["Evidence", "Settings"])
+    cells = _cells(table)
+    if name.startswith(_WITH_BEST):
+        return latex.as_table(cells, f"{caption} The best is in bold.", name, _best_cells(cells))
+    return latex.as_table(cells, caption, name)
 
 
 def as_csv(table: pd.DataFrame) -> str:
@@ -53,10 +67,8 @@ def tables_of(
 ) -> dict[str, tuple[pd.DataFrame, str]]:
     """Every table that these rows allow, by file name, with its caption."""
     tables = {}
-    if reference is not None and reference not in set(results.method):
-        known = ", ".join(results.method.unique())
-        raise ValueError(f"The reference must be one of {known}; got {reference!r}.")
-    reference = reference or PAPERS
+    comparison.check_reference(reference, results)
+    reference = reference or comparison.default_reference(results)
     stems = stems_of(results.dataset)
     for dataset, all_rows in results.groupby("dataset"):
         rows, stem = comparison.benchmark_of(all_rows, dataset), stems[dataset]
@@ -71,38 +83,77 @@ def tables_of(
                 comparison.accuracy_table(rows, manifest, choose),
                 f"Test accuracy (%) {how}: mean ± standard deviation.{notes}",
             )
-            if reference in set(rows.method):
+            if reference in set(rows.method) and (reference == PAPERS or rows.method.nunique() > 1):
                 tables[f"paired_{stem}_{choose.__name__}"] = (
                     comparison.paired_table(rows, manifest, reference, choose),
                     f"Points above {reference} {how}, with 95% intervals.{notes}",
                 )
+        if len(rows) and len(tests := significance.paired_tests(validated(rows), reference)):
+            tables[f"tests_{stem}"] = (
+                significance.tests_table(tests),
+                f"Points above {reference} on {dataset}, validated, with the p-value of a paired "
+                "t-test after Holm's correction within each column; * marks p < 0.05. "
+                f"{significance.OVERLAP} {significance.SIZES}.",
+            )
+        if len(select(all_rows, experiment="corruption", status="ok")):
+            tables[f"robustness_{stem}"] = (
+                responses.corruption_table(all_rows, dataset),
+                f"Validated test accuracy (%) on {dataset}, by kind and level of corruption.",
+            )
         if {PAPERS, WITHOUT_E} <= set(all_rows.method[all_rows.experiment == "corruption"]):
             table = sensitivity.corruption_table(all_rows, dataset)
             tables[f"corruption_{stem}"] = (
                 table,
                 f"Validated test accuracy (%) on spoilt {dataset}.",
             )
-    if "benchmark" in set(results.experiment):
+    if len(benchmark := select(results, experiment="benchmark")):
         tables["grids"] = comparison.grid_table(results, manifest), "The settings tried."
-    if "ablation" in set(results.experiment):
+    if len(chosen := validated(benchmark)):
+        tables["running_times"] = comparison.time_table(results), TIMES_NOTE
+        if ranking := significance.ranking(chosen):
+            ranks = {"Method": ranking.ranks.index.map(comparison.label)}
+            ranks["Mean rank"] = ranking.ranks.map("{:.2f}".format).to_numpy()
+            tables["ranks"] = pd.DataFrame(ranks), f"Mean ranks, where 1 is best. {ranking}"
+    ablated = select(results, experiment="ablation")
+    if len(papers := ablated[ablated.method.isin(list(READINGS))]):
         caption = "Test accuracy (%), and the points gained by leaving out a term."
-        tables["ablation"] = sensitivity.ablation_table(results), caption
+        tables["ablation"] = sensitivity.ablation_table(papers), caption
+    for method, stem in stems_of(set(ablated.method) - set(READINGS)).items():
+        caption = f"The points that {method} gains by leaving out a term, with 95% intervals."
+        tables[f"ablation_{stem}"] = responses.ablation_table(results, manifest, method), caption
     return tables
 
 
-def export_tables(folder: str | Path, reference: str | None = None) -> int:
+def made_by(manifest: dict[str, Any], command: str) -> str:
+    """One line that names the version, the seed, and the commands behind an export."""
+    runs = " ; ".join(manifest.get("commands", []))
+    line = f"Made by elsr {version('elsr')} with seed {manifest['seed']}: {command}"
+    return printable(line + f" (the study: {runs})" * bool(runs))
+
+
+def export_tables(
+    folder: str | Path, reference: str | None = None, command: str | None = None
+) -> int:
     """Write the tables to ``folder/tables``, and return how many there are."""
     folder = Path(folder)
-    tables = tables_of(read_results(folder), read_manifest(folder), reference)
+    tables = tables_of(read_results(folder), manifest := read_manifest(folder), reference)
+    source = made_by(manifest, command or f"export_tables({folder.name!r}, {reference!r})")
     (folder / "tables").mkdir(exist_ok=True)
     for name, (table, caption) in tables.items():
         files = {
             "csv": as_csv(table),
-            "md": f"{_markdown_text(caption)}\n\n{as_markdown(table)}",
-            "tex": f"{caption.translate(_LATEX)}\n\n{as_latex(table)}",
+            "md": f"{_markdown_text(caption)}\n\n{as_markdown(table)}\n{_markdown_text(source)}\n",
+            # TeX reads ^^M as the end of a line, which would end the comment.
+            "tex": f"% {source.replace('^^', '^ ^')}\n% It needs \\usepackage{{booktabs}}.\n"
+            + as_latex(table, caption, name),
         }
         for suffix, text in files.items():
             # The byte order mark is how Excel knows that ± is UTF-8.
             encoding = "utf-8-sig" if suffix == "csv" else "utf-8"
             (folder / "tables" / f"{name}.{suffix}").write_text(text, encoding)
+    # CSV has no comments, and a line that is not a row would trip the programs that read it.
+    listing = [f"{name}.csv: {printable(caption)}" for name, (_, caption) in tables.items()]
+    (folder / "tables" / "about_csv.txt").write_text(
+        "\n\n".join([source, *listing]) + "\n", "utf-8"
+    )
     return len(tables)

@@ -1,15 +1,18 @@
 """Turn what a user asks for into checked lists of trials and methods, before anything runs."""
 
+import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from os import PathLike
+from dataclasses import dataclass, field, replace
+from inspect import signature
+from os import PathLike, fspath
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from elsr.datasets import Dataset, load_for_comparison
+from elsr.datasets import NAMES, Dataset, load_dataset, load_for_comparison
 from elsr.models import checks
+from elsr.study import own_methods
 from elsr.study.choice import is_all, resolve
 from elsr.study.experiments import BUILDS_ON, EXPERIMENTS, ON_YALEB_ALONE, methods_of, trials_of
 from elsr.study.methods import BUILT_IN
@@ -23,7 +26,8 @@ MOST_REPEATS = 1000
 class Plan:
     """``trials`` and ``methods`` go by experiment, in the order in which those run.
 
-    ``own`` names the methods whose estimator or grid the user gave.
+    ``own`` names the methods whose estimator or grid the user gave. ``sources`` holds the
+    arguments of `load_dataset` for each data set that came from a file or had options.
     """
 
     datasets: list[Dataset]
@@ -32,6 +36,8 @@ class Plan:
     seed: int
     redo: list[str]
     own: list[str]
+    sources: dict[str, dict[str, Any]] = field(default_factory=dict)
+    command: str | None = None
 
 
 def _listed(value: Any) -> list[Any]:
@@ -63,10 +69,12 @@ def _in_place_of(usual: Method, chosen: Method, experiment: str) -> Method:
     return replace(chosen, settings=usual.settings)
 
 
-def _methods_in(experiment: str, chosen: dict[str, Method], everything: bool) -> list[Method]:
-    """Chosen methods are the benchmark's; the other experiments keep those that they have."""
+def _methods_in(
+    experiment: str, chosen: dict[str, Method], everything: bool
+) -> tuple[list[Method], list[str]]:
+    """The chosen methods that an experiment runs, and why it cannot run the user's others."""
     if chosen and experiment == "benchmark":
-        return list(chosen.values())
+        return list(chosen.values()), []
     usual = methods_of(experiment)
     its = [
         _in_place_of(method, chosen[method.name], experiment) if method.name in chosen else method
@@ -76,21 +84,37 @@ def _methods_in(experiment: str, chosen: dict[str, Method], everything: bool) ->
     # An experiment may hold a built-in method only as a variant, whose name has a suffix.
     stems = tuple(f"{name}-" for name, method in chosen.items() if method is BUILT_IN.get(name))
     its = its or [m for m in usual if m.name.startswith(stems) and m.name not in BUILT_IN]
-    if not its:
-        raise ValueError(f"The {experiment} experiment does not run {' or '.join(chosen)}.")
-    return its
+    reasons = []
+    for name, method in chosen.items():
+        # Any classifier can take the corruption test, but the built-in ones only if asked for.
+        is_asked = experiment == "corruption" and not everything
+        if (name not in BUILT_IN or is_asked) and name not in {it.name for it in usual}:
+            entry = own_methods.entry(experiment, method)
+            if isinstance(entry, Method):
+                its.append(entry)
+            else:
+                reasons.append(f"{name}: {entry}")
+    return its, reasons
 
 
 def _methods(asked: list[str], listed: list[Method], everything: bool) -> dict[str, list[Method]]:
     """The methods of the experiments asked for, and of those that they build on."""
     chosen, methods = {method.name: method for method in listed}, {}
-    for experiment in asked:
-        checks.one_of(EXPERIMENTS, experiment=experiment)
-        methods[experiment] = _methods_in(experiment, chosen, everything)
-    for first in set(BUILDS_ON.values()) - set(asked):
-        later = [experiment for experiment in asked if BUILDS_ON.get(experiment) == first]
+    whichever = any(map(is_all, asked))
+    for experiment in EXPERIMENTS if whichever else asked:
+        checks.one_of([*EXPERIMENTS, "all"], experiment=experiment)
+        its, reasons = _methods_in(experiment, chosen, everything)
+        refusal = f"The {experiment} experiment does not run "
+        if not its and not whichever:
+            raise ValueError(f"{refusal}{'; or '.join(reasons) or ' or '.join(chosen)}.")
+        if reasons and experiment not in ("search", "features"):
+            warnings.warn(f"{refusal}{'; or '.join(reasons)}.", stacklevel=4)
+        methods |= {experiment: its} if its else {}
+    for first in set(BUILDS_ON.values()) - set(methods):
+        later = [experiment for experiment in methods if BUILDS_ON.get(experiment) == first]
         if needed := {method.name for experiment in later for method in methods[experiment]}:
-            methods[first] = [m for m in _methods_in(first, chosen, everything) if m.name in needed]
+            its, _ = _methods_in(first, chosen, everything)
+            methods[first] = [method for method in its if method.name in needed]
     return {experiment: methods[experiment] for experiment in EXPERIMENTS if experiment in methods}
 
 
@@ -160,4 +184,11 @@ def make_plan(
         ]
         for experiment in by_experiment
     }
-    return Plan(datasets, trials, by_experiment, seed, redone, own)
+    defaults = signature(load_dataset).parameters
+    options = {name: value for name, value in reading.items() if value != defaults[name].default}
+    found = {
+        dataset.name: {"source": fspath(source)} | options
+        for source, dataset in zip(sources or PAPER_SIZES, datasets, strict=True)
+        if isinstance(source, str | PathLike) and (options or source not in NAMES)
+    }
+    return Plan(datasets, trials, by_experiment, seed, redone, own, found)

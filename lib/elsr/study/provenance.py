@@ -19,6 +19,10 @@ def _is_same_method(entry: dict[str, Any], other: dict[str, Any]) -> bool:
 
 
 def _record_data(plan: Plan, store: Store) -> None:
+    if plan.sources:
+        store.manifest.setdefault("sources", {}).update(plan.sources)
+    if plan.command and plan.command not in store.manifest.setdefault("commands", []):
+        store.manifest["commands"].append(plan.command)
     for dataset in plan.datasets:
         entry = {
             "digest": dataset.digest,

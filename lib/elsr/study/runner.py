@@ -65,8 +65,9 @@ def run_study(
     repeats : int, default 10
         The number of splits at each size.
     experiments : str or list of str, optional
-        Names from the protocol, such as ``"benchmark"`` or ``"ablation"``. The default is all of
-        them for the whole paper, and the benchmark alone once ``data`` or ``methods`` is given.
+        Names from the protocol, such as ``"benchmark"`` or ``"ablation"``, or ``"all"`` for
+        every one that the methods can enter. The default is all of them for the whole paper, and
+        the benchmark alone once ``data`` or ``methods`` is given.
     seed : int, default 0
         The seed of the splits.
     redo : str or list of str, optional

@@ -59,6 +59,12 @@ class Method:
     features: Any = None
     # Whether the features, or else the estimator, must be told the data's image_shape.
     needs_images: bool = False
+    # Whether an experiment's settings come from the method's own grid, and not from the paper's.
+    is_own: bool = False
+    # In an ablation of such a method: for each term, the values that take it out.
+    terms: Mapping[str, Setting] | None = None
+    # The module:Class that it was made from, by which `elsr tables` can find it again.
+    address: str | None = None
 
     def for_images(self, image_shape: tuple[int, ...] | None) -> "Method":
         """The method as it is fitted to images of this shape."""
@@ -81,7 +87,12 @@ class Method:
     def describe(self) -> dict[str, Any]:
         """Its entry in the manifest. Rows are added to a method only while this stays the same."""
         settings = "\n".join(sorted(map(as_json, self.settings)))
-        return {
+        # The terms are text, to keep their order, and since JSON proper has no infinity.
+        terms = self.terms and json.dumps(
+            {k: json.loads(as_json(v)) for k, v in self.terms.items()}
+        )
+        known = {"terms": terms, "address": self.address}
+        return {key: value for key, value in known.items() if value} | {
             "estimator": as_json(
                 [self.features, self.estimator] if self.features else self.estimator
             ),

@@ -26,7 +26,7 @@ def _write(path: Path, mode: str, content: bytes) -> None:
         os.fsync(file.fileno())
 
 
-def _replace(path: Path, content: bytes) -> None:
+def replace_file(path: Path, content: bytes) -> None:
     draft = path.with_name(f".{path.name}.draft")
     _write(draft, "wb", content)
     draft.replace(path)
@@ -147,12 +147,12 @@ class Store:
             self._run["seconds"] = round(time.monotonic() - self._opened, 2)
             self._run["processor_seconds"] = self._processor_seconds()
         text = json.dumps(self.manifest, indent=1, sort_keys=True)
-        _replace(self.folder / "manifest.json", f"{text}\n".encode())
+        replace_file(self.folder / "manifest.json", f"{text}\n".encode())
 
     def save_results(self, results: pd.DataFrame) -> None:
         added = [name for name in results if name not in COLUMNS]
         self.results = results.fillna(dict.fromkeys(added, "")).sort_values(KEY, ignore_index=True)
-        _replace(self._path, content := results_csv.as_bytes(self.results, header=True))
+        replace_file(self._path, content := results_csv.as_bytes(self.results, header=True))
         self._size = len(content)
 
     def append(self, rows: list[dict[str, Any]]) -> None:

@@ -95,10 +95,10 @@ def _features(
     cells: int = 6,
 ) -> ndarray:
     random, some = np.random.RandomState(seed), patches.cut_patches(stack[:learnt_from])
-    Z = patches.whitening(some) if whiten else np.eye(some.shape[1])
-    filters = patches.draw_filters(some @ Z, 128, random)
+    Omega = patches.whitening(some) if whiten else np.eye(some.shape[1])
+    filters = patches.draw_filters(some @ Omega, 128, random)
     filters = filters if learn else unit_rows(random.normal(size=filters.shape))
-    filters, pooled = (filters @ Z).astype(np.float32), []
+    filters, pooled = (filters @ Omega).astype(np.float32), []
     for image in stack:
         cut = patches.cut_patches(image[None])
         # Without a threshold, adding a constant keeps the responses positive for the square root.

@@ -1,0 +1,135 @@
+"""The figures of an experiments section, for any method. Users' names stay text."""
+
+from collections.abc import Mapping, Sequence
+from math import ceil
+
+import numpy as np
+import pandas as pd
+from matplotlib import pyplot as plt
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy import ndarray
+from sklearn.manifold import TSNE
+
+from elsr.core.neighbours import unit_rows
+from elsr.plots.claims import gaps_figure
+from elsr.plots.style import COLOURS
+from elsr.study.comparison import label
+from elsr.study.sensitivity import KINDS
+from elsr.study.significance import Ranking
+from elsr.study.tables import Difference
+
+_ACCURACY = "test accuracy (%)"
+_MARKERS = "os^vDP<>X*"
+
+
+def _panels(count: int, height: float) -> tuple[Figure, list[Axes]]:
+    """Up to three in a row."""
+    rows, columns = ceil(count / 3), min(count, 3)
+    size = (2 + 2 * columns, height * rows)
+    figure, grid = plt.subplots(rows, columns, figsize=size, squeeze=False, layout="constrained")
+    for spare in grid.flat[count:]:
+        spare.remove()
+    return figure, list(grid.flat[:count])
+
+
+def curves_figure(curves: Mapping[str, pd.Series]) -> Figure:
+    """Values stand at equal steps, since a grid may hold 0 or infinity."""
+    figure, panels = _panels(len(curves), 2.8)
+    for axes, (name, accuracy) in zip(panels, curves.items(), strict=True):
+        axes.plot(accuracy.to_numpy(), "o-", ms=4)
+        axes.set_xticks(range(len(accuracy)), map("{:g}".format, accuracy.index), rotation=45)
+        axes.set_xlabel(name, parse_math=False)
+        if axes is not panels[0]:
+            axes.sharey(panels[0])
+    panels[0].autoscale()
+    figure.supylabel(_ACCURACY, size=10)
+    return figure
+
+
+def surfaces_figure(surfaces: Sequence[pd.DataFrame]) -> Figure:
+    figure, panels = _panels(len(surfaces), 2.9)
+    values = np.concatenate([surface.to_numpy().ravel() for surface in surfaces])
+    low, high = np.nanmin(values), np.nanmax(values)
+    for axes, surface in zip(panels, surfaces, strict=True):
+        image = axes.imshow(surface, "viridis", origin="lower", vmin=low, vmax=high, aspect="auto")
+        for (row, column), value in np.ndenumerate(surface) if max(surface.shape) <= 8 else ():
+            ink = "black" if value - low > 0.6 * (high - low) else "white"
+            axes.text(column, row, f"{value:.0f}", ha="center", va="center", size=7, color=ink)
+        for axis, ticks in ((axes.xaxis, surface.columns), (axes.yaxis, surface.index)):
+            axis.set_ticks(range(len(ticks)), map("{:g}".format, ticks), size=8)
+            axis.set_label_text(ticks.name, parse_math=False)
+        axes.tick_params(axis="x", rotation=45)
+    figure.colorbar(image, ax=panels, label=_ACCURACY)
+    return figure
+
+
+def ablation_figure(by_set: Mapping[str, Mapping[str, Difference]]) -> Figure:
+    gaps = {name: {term: {"": gap} for term, gap in its.items()} for name, its in by_set.items()}
+    return gaps_figure(gaps, "accuracy without the term minus with it (points)")
+
+
+def corruption_figure(means: pd.DataFrame) -> Figure:
+    """From `responses.under_corruption`."""
+    kinds = [kind for kind in KINDS if kind in means.index]
+    figure, panels = _panels(len(kinds), 3 + 0.2 * ceil(means.shape[1] / 3))
+    for axes, kind in zip(panels, kinds, strict=True):
+        its = pd.concat([means.loc[name] for name in ("none", kind) if name in means.index])
+        for place, name in enumerate(its):
+            marker = _MARKERS[place % len(_MARKERS)]
+            axes.plot(100 * its.index, its[name], marker=marker, ms=4, color=COLOURS[place % 8])
+        axes.set(title=KINDS[kind], xlabel="level (%)", xticks=100 * its.index, ylim=(0, 100))
+    panels[0].set_ylabel(_ACCURACY)
+    legend = figure.legend(panels[0].lines, map(label, means), loc="outside lower center", ncols=3)
+    plt.setp(legend.get_texts(), parse_math=False)
+    return figure
+
+
+def convergence_figure(history: ndarray) -> Figure:
+    figure, axes = plt.subplots(figsize=(4.5, 2.8), layout="constrained")
+    axes.plot(np.arange(len(history)) + 1, history, ".-")
+    axes.set(xlabel="iteration", ylabel="objective")
+    return figure
+
+
+def embedding_figure(X: ndarray, projected: ndarray, y: ndarray, seed: int) -> Figure:
+    """t-SNE maps of the same samples before and after the projection, both at length 1."""
+    figure, grid = plt.subplots(1, 2, figsize=(7.5, 3.4), layout="constrained")
+    classes, tsne = np.unique(y), TSNE(perplexity=min(30, (len(y) - 1) / 3), random_state=seed)
+    for axes, points, title in zip(grid, (X, projected), ("samples", "projected"), strict=True):
+        # With fewer than three scores, length 1 would leave nothing to map.
+        points = unit_rows(points) if points.shape[1] > 2 else np.c_[points, points]
+        places = tsne.fit_transform(points) if np.ptp(points, axis=0).any() else points[:, :2]
+        for k, name in enumerate(classes):
+            axes.plot(
+                *places[y == name].T, _MARKERS[k], color=plt.get_cmap("tab10")(k), ms=3, alpha=0.8
+            )
+        axes.set(title=title, xlabel="t-SNE 1", ylabel="t-SNE 2", xticks=[], yticks=[])
+    legend = figure.legend(grid[0].lines, map(str, classes), loc="outside right", title="class")
+    plt.setp(legend.get_texts(), parse_math=False)
+    return figure
+
+
+def ranking_figure(ranking: Ranking) -> Figure:
+    """The critical-difference diagram: a bar joins methods that the test cannot tell apart."""
+    ranks, k = ranking.ranks, len(ranking.ranks)
+    half, top = ceil(k / 2), 0.7 + 0.35 * len(ranking.groups)
+    figure, axes = plt.subplots(figsize=(7.5, 1 + 0.22 * (half + top)), layout="constrained")
+    margin = 0.04 * (k - 1)
+    for place, (name, rank) in enumerate(ranks.items()):
+        is_left = place < half
+        depth, edge = (top + place, 1 - margin) if is_left else (top + k - 1 - place, k + margin)
+        axes.plot([rank, rank, edge], [0, depth, depth], color="0.4", lw=0.8, clip_on=False)
+        words, side = f" {label(str(name))} ({rank:.1f}) ", "right" if is_left else "left"
+        axes.text(edge, depth, words, ha=side, va="center", size=9, parse_math=False)
+    for depth, (first, last) in enumerate(ranking.groups):
+        ends = [ranks.iloc[first] - margin / 4, ranks.iloc[last] + margin / 4]
+        axes.plot(ends, [0.5 + 0.35 * depth] * 2, color=COLOURS[0], lw=3, clip_on=False)
+    axes.set(
+        xlim=(1, k), ylim=(top + half - 0.5, 0), yticks=[], xticks=range(1, k + 1, 1 + k // 15)
+    )
+    axes.set_title(f"mean rank (1 is best); critical difference {ranking.critical:.2f}", size=10)
+    axes.xaxis.tick_top()
+    axes.spines[:].set_visible(False)
+    axes.spines["top"].set_visible(True)
+    return figure

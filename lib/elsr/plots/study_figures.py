@@ -1,0 +1,164 @@
+"""Every figure that a study's folder allows, to show in a notebook or to save for a paper."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from matplotlib import pyplot as plt
+from matplotlib.figure import Figure
+
+from elsr.datasets import Dataset
+from elsr.plots import paper
+from elsr.plots.style import use_style
+from elsr.study import refit, responses, significance
+from elsr.study.comparison import default_reference, own_methods
+from elsr.study.export import made_by
+from elsr.study.filenames import stems_of
+from elsr.study.store import read_manifest, read_results
+from elsr.study.tables import select, validated
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """``name`` is fit for a file, and ``caption`` is plain text."""
+
+    name: str
+    caption: str
+    draw: Callable[[], Figure]
+
+
+@dataclass
+class StudyFigures:
+    """The figures of the given methods. ``left_out`` gains the reason for each one not made."""
+
+    results: pd.DataFrame
+    manifest: dict[str, Any]
+    methods: Sequence[str]
+    left_out: list[str] = field(default_factory=list)
+
+    def _pairs(self, experiment: str) -> Iterator[tuple[str, str, str]]:
+        """Each data set and method in an experiment, and a file stem for the two."""
+        sets, methods = stems_of(self.results.dataset), stems_of(self.results.method)
+        rows = select(self.results, experiment=experiment, status="ok")
+        for method in self.methods:
+            for dataset in rows.dataset[rows.method == method].unique():
+                yield dataset, method, f"{sets[dataset]}-{methods[method]}"
+
+    def ranking(self) -> Iterator[Drawing]:
+        chosen = validated(select(self.results, experiment="benchmark"))
+        if len(chosen) and (found := significance.ranking(chosen)):
+            caption = f"A bar joins methods whose mean ranks cannot be told apart. {found}"
+            yield Drawing("critical_difference", caption, partial(paper.ranking_figure, found))
+
+    def curves(self) -> Iterator[Drawing]:
+        for dataset, method, stem in self._pairs("curves"):
+            if found := responses.curves(self.results, dataset, method):
+                caption = f"{method} on {dataset}: mean test accuracy as one parameter varies."
+                yield Drawing(
+                    f"sensitivity_curves_{stem}", caption, partial(paper.curves_figure, found)
+                )
+
+    def surfaces(self) -> Iterator[Drawing]:
+        for dataset, method, stem in self._pairs("pairs"):
+            if found := responses.surfaces(self.results, dataset, method):
+                caption = f"{method} on {dataset}: mean test accuracy as two parameters vary."
+                yield Drawing(
+                    f"sensitivity_surfaces_{stem}", caption, partial(paper.surfaces_figure, found)
+                )
+
+    def ablations(self) -> Iterator[Drawing]:
+        for dataset, method, stem in self._pairs("ablation"):
+            if found := responses.ablation(self.results, self.manifest, dataset, method):
+                caption = (
+                    f"{method} on {dataset}: the effect of leaving out each term, with 95% "
+                    "intervals. A term that helps has its dot left of the line."
+                )
+                yield Drawing(
+                    f"ablation_{stem}", caption, partial(paper.ablation_figure, {dataset: found})
+                )
+
+    def corruptions(self) -> Iterator[Drawing]:
+        stems = stems_of(self.results.dataset)
+        for dataset in select(self.results, experiment="corruption", status="ok").dataset.unique():
+            means = responses.under_corruption(self.results, dataset)
+            if means.index.get_level_values("level").any():
+                caption = f"Validated test accuracy on {dataset}, as each corruption grows."
+                yield Drawing(
+                    f"corruption_{stems[dataset]}", caption, partial(paper.corruption_figure, means)
+                )
+
+    def refitted(
+        self, data: Sequence[Dataset], classifiers: Mapping[str, Any]
+    ) -> Iterator[Drawing]:
+        """Convergence and t-SNE, which need one more fit for each data set and method."""
+        seed, find = (
+            self.manifest["seed"],
+            cache(partial(refit.find_data, manifest=self.manifest, given=data)),
+        )
+        for dataset, name, stem in self._pairs("benchmark"):
+            try:
+                method = refit.find_method(name, self.manifest, classifiers)
+                fit = refit.refit(self.results, seed, find(dataset), dataset, method)
+            except Exception as error:  # A user's own code may raise anything.
+                self.left_out.append(f"Convergence and t-SNE of {name} on {dataset}: {error}")
+                continue
+            about = f"{name} on the first split of {dataset}, at its validated setting"
+            if fit.history is None:
+                self.left_out.append(f"Convergence of {name}: it keeps no history_.")
+            else:
+                caption = f"{about}: the objective after each iteration."
+                yield Drawing(
+                    f"convergence_{stem}", caption, partial(paper.convergence_figure, fit.history)
+                )
+            if fit.projected is None or len(fit.y) < 5:
+                self.left_out.append(f"t-SNE of {name}: it has no projected samples to show.")
+            else:
+                caption = (
+                    f"{about}: t-SNE maps of test samples of up to ten classes. Only nearness has "
+                    "meaning; the sizes of clusters and the gaps between them have none."
+                )
+                draw = partial(paper.embedding_figure, fit.X, fit.projected, fit.y, seed)
+                yield Drawing(f"tsne_{stem}", caption, draw)
+
+
+def export_figures(
+    folder: str | Path,
+    reference: str | None = None,
+    *,
+    may_refit: bool = True,
+    data: Sequence[Dataset] = (),
+    methods: Mapping[str, Any] | None = None,
+    command: str | None = None,
+) -> tuple[list[Path], list[str]]:
+    """Write the figures of the reference and of the user's methods to ``folder/tables``, as PDF.
+
+    Returns the files, and the reason for each figure left out. ``data`` and ``methods`` are for a
+    study that was run from Python, and are what `elsr.run_study` was given.
+    """
+    results, manifest = read_results(folder), read_manifest(folder)
+    named = [*own_methods(results), reference or default_reference(results)]
+    figures = StudyFigures(results, manifest, list(dict.fromkeys(named)))
+    kinds = (
+        figures.ranking,
+        figures.curves,
+        figures.surfaces,
+        figures.ablations,
+        figures.corruptions,
+    )
+    drawings = [drawing for kind in kinds for drawing in kind()]
+    drawings += figures.refitted(data, methods or {}) if may_refit else []
+    source, written = made_by(manifest, command or f"export_figures({Path(folder).name!r})"), []
+    (Path(folder) / "tables").mkdir(exist_ok=True)
+    # Publishers refuse the Type 3 fonts that matplotlib embeds by default.
+    with plt.rc_context({"pdf.fonttype": 42}):
+        use_style()
+        for drawing in drawings:
+            written.append(Path(folder) / "tables" / f"{drawing.name}.pdf")
+            figure = drawing.draw()
+            about = {"Title": drawing.caption, "Subject": source, "CreationDate": None}
+            figure.savefig(written[-1], metadata=about, bbox_inches="tight")
+            plt.close(figure)
+    return written, list(dict.fromkeys(figures.left_out))

@@ -1,0 +1,350 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 10. Better features
+#
+# Every method so far has treated an image as a list of unrelated numbers. If you shuffled the pixels
+# of all the images in the same way, no accuracy in chapter 7's comparison of losses would change.
+# Yet what makes a picture is that neighbouring pixels form strokes and edges.
+#
+# This chapter keeps the simplest classifier, ridge regression, and changes what it sees. We describe
+# an image by **which small patterns occur in it, and roughly where**. The method follows Coates et
+# al. (2011). It has four steps, and none of them looks at a label:
+#
+# 1. cut the image into small patches;
+# 2. whiten the patches;
+# 3. match each patch against a set of filters;
+# 4. pool the matches over regions of the image.
+
+# %% tags=["parameters"]
+data = "digits"  # a named set or a path, from this notebook's folder (or where elsr report runs)
+seed = 0  # chooses the training samples and the filters
+per_class = 20  # training samples per class
+features = None  # in your own file, the variable or columns that hold the samples
+labels = None  # in your own file, the variable or column that holds the labels
+images = None  # "28x28" if the rows are images of that size; False if they are not images
+transpose = False  # True if the images come out on their side
+color = False  # True keeps colour
+encoding = "utf-8"  # of a text file
+min_per_class = None  # leave out classes with fewer samples than this
+resize = None  # bring your own images to one size, such as 32 or "28x23"
+max_gb = 4.0  # refuse data larger than this
+
+# %% tags=["hide-input"]
+import numpy as np
+import pandas as pd
+
+from elsr.datasets import load_for_comparison
+from elsr.models.patches import cut_patches, draw_filters, pool, respond, standardise, whitening
+from elsr.paths import COMMITTED_STUDY
+from elsr.plots import patches as plots
+from elsr.plots.claims import gaps_figure
+from elsr.plots.style import use_style
+from elsr.study import gaps, intervals
+from elsr.study.store import read_results
+from elsr.tutorial import patch_lesson
+from elsr.tutorial.display import figure, finding, say, show_reading, show_source, show_table
+from elsr.tutorial.exercises import check
+
+use_style()
+dataset = load_for_comparison(
+    data, features=features, labels=labels, images=images, transpose=transpose, color=color,
+    encoding=encoding, min_per_class=min_per_class, resize=resize, max_gb=max_gb,
+)  # fmt: skip
+show_reading(dataset)
+lesson = patch_lesson.Lesson.of(dataset, per_class, seed)
+say(lesson.description)
+
+# %% [markdown]
+# ## 1. Cut the image into patches
+#
+# A **patch** is a small square of an image. We take the 5×5 patch around every pixel, so an image
+# gives as many patches as it has pixels, and they overlap.
+#
+# A pattern should count as the same whether it is brightly or dimly lit. So we first take the square
+# root of the pixels, which brings out detail in the shadows, and standardise each image. Then, from
+# each patch, we subtract its mean and divide by its standard deviation. The small constant 0.01
+# stops a blank patch from being divided by zero.
+
+# %% tags=["hide-input"]
+show_source(cut_patches)
+
+# %%
+stack = standardise(lesson.images[:100])  # image × height × width × channel
+patches = cut_patches(stack)
+print(f"{len(stack)} images give {len(patches):,} patches of {patches.shape[1]} numbers each.")
+
+# %% tags=["hide-input"]
+its_patches = cut_patches(stack[:1])
+lively = np.flatnonzero(its_patches.std(axis=1) >= its_patches.std(axis=1).max() / 2)
+with figure(
+    "patches",
+    caption="Eight patches of one image, each in a frame of its own colour. Most hold a piece of an "
+    "edge or a stroke.",
+    alt="An image with eight small coloured frames on it, beside enlarged copies of what they hold.",
+):
+    plots.show_patches(stack[0], its_patches, np.random.RandomState(seed).choice(lively, 8))
+
+# %% [markdown]
+# ## 2. Whiten the patches
+#
+# Neighbouring pixels usually have nearly the same value. Patches therefore differ mostly in a few
+# smooth ways, such as being brighter on the left, and these drown out the fine detail.
+# **Whitening** evens this out: it rescales the patches so that they vary equally in every direction.
+#
+# The **covariance matrix** of the patches says how each pair of pixels varies together. Its
+# eigenvectors, the columns of $V$, are the directions in which the patches vary independently, and
+# its eigenvalues $s$ are the variances in those directions. To whiten a patch, we turn to those
+# axes, divide by each standard deviation, and turn back. One matrix does all three:
+#
+# $$\Omega = V \mathrm{diag}\left(\frac{1}{\sqrt{s + \epsilon}}\right) V^\top \qquad (10.1)$$
+#
+# A direction with almost no variance holds mostly noise. The small number $\epsilon$ keeps it from
+# being magnified without limit. This form of whitening is known as ZCA.
+
+# %% tags=["hide-input"]
+show_source(whitening)
+
+# %%
+Omega = whitening(patches)
+whitened = patches @ Omega
+
+# %% tags=["hide-input"]
+with figure(
+    "whitening",
+    caption="Left and middle: each dot is a patch. Before whitening, a pixel tends to resemble its "
+    "neighbour, so the cloud leans along the diagonal. Right: before whitening, a few directions hold "
+    "most of the variance.",
+    alt="Two clouds of dots, the first stretched along the diagonal and the second rounder, and two "
+    "curves of variance, the first falling steeply and the second nearly flat.",
+):
+    plots.show_whitening(patches, whitened)
+
+# %% [markdown]
+# ## 3. Match the patches against filters
+#
+# A **filter** is a pattern to look for. We need no training to find useful ones: we draw 128 of the
+# whitened patches at random, favouring those with the most contrast, and scale each to length 1.
+
+# %%
+filters = draw_filters(whitened, 128, np.random.RandomState(seed))
+
+# %% tags=["hide-input"]
+with figure(
+    "filters",
+    caption="The 128 filters. They are pieces of the training images, with their edges sharpened by "
+    "whitening.",
+    alt="A grid of 128 small tiles that show edges, corners and spots at many angles.",
+):
+    plots.show_filters(filters)
+
+# %% [markdown]
+# The dot product $u$ of a filter and a whitened patch is large if the patch looks like the filter,
+# and large and negative if it looks like the filter's photographic negative. We keep only the strong
+# matches, of both kinds:
+#
+# $$\max(u - 1, 0) \quad \text{and} \quad \max(-u - 1, 0) \qquad (10.2)$$
+#
+# This threshold is essential to the idea. Dot products and averages are linear, and a linear
+# classifier on linear features is still a linear classifier, so they could add nothing new alone.
+#
+# Sliding a filter over an image in this way is called **convolution**, and the threshold is the
+# *rectified linear unit* (ReLU) of neural networks. We are building one layer of a convolutional
+# network.
+
+# %% tags=["hide-input"]
+show_source(respond)
+
+# %% [markdown]
+# ## 4. Pool the matches
+#
+# Each filter now has a map of where it matches. Two images of one class seldom have a stroke at
+# exactly the same pixel, so the exact place is more than we want to know. **Pooling** averages each
+# map over the cells of a coarse 6×6 grid. A small shift then changes the averages only a little. The
+# cells have soft edges, and a final square root keeps a few strong matches from outweighing the rest.
+
+# %%
+maps = respond(cut_patches(stack[:1]) @ Omega, filters).reshape(1, *stack.shape[1:3], -1)
+pooled = pool(maps)
+print("maps:", maps.shape[1:], " pooled:", pooled.shape[1:], " features:", pooled.size)
+
+# %% tags=["hide-input"]
+with figure(
+    "responses",
+    caption="Four filters on one image. Each map is bright where the image holds that filter's "
+    "pattern. Its 36 pooled values are 36 of the image's features.",
+    alt="An image, and for each of four filters the filter, a map with a few bright strokes, and a "
+    "blurred six by six copy of that map.",
+):
+    plots.show_responses(stack[0], filters, maps[0], pooled[0])
+
+# %% [markdown]
+# ## What does each step add?
+#
+# We train ridge regression, with $\lambda$ chosen by leave-one-out, on the pixels and on the patch
+# features. Then we take out one step at a time, as in the ablation of chapter 8.
+
+# %% tags=["hide-input"]
+right = lesson.ablation(seed)
+scores = pd.DataFrame([intervals.fraction_right(right[name]) for name in right], right.columns)
+with figure(
+    "patch-steps",
+    caption="Test accuracy on one split, with 95% confidence intervals. *Random filters* are noise "
+    "in place of patches. *One cell* pools over the whole image, and so forgets where a pattern was.",
+    alt="Six dots with intervals: pixels, all the steps, and four variants that each lack one step.",
+):
+    plots.show_accuracies({"": scores})
+say(patch_lesson.describe_ablation(right))
+
+# %% [markdown]
+# ## Do the features or the classifier deserve the credit?
+#
+# One split of one data set proves little. The full study of chapter 7 gives the same patch features
+# to three classifiers, on the paper's four data sets, with ten splits at each of four sizes.
+
+# %% tags=["hide-input"]
+full = read_results(COMMITTED_STUDY)
+gains = gaps.patches(full)
+with figure(
+    "patches-in-the-study",
+    caption="Validated accuracy, averaged over the four sizes. Compare the gap between the two dots "
+    "of a row, which is due to the features, with the gaps between rows, which are due to the "
+    "classifier.",
+    alt="For four data sets, the accuracy of three classifiers on pixels and on patch features, "
+    "minus that of LRSR-eLSR on pixels.",
+):
+    gaps_figure(gains, "accuracy minus that of LRSR-eLSR on pixels (points)")
+finding(
+    patch_lesson.describe_study(gains),
+    live_pixel_accuracy=scores.value[patch_lesson.PIXELS],
+    live_patch_accuracy=scores.value[patch_lesson.ALL_STEPS],
+)
+show_table(patch_lesson.study_table(full).round(1), folded="Mean accuracy (%) at every size")
+
+# %% [markdown]
+# One caution: the constants of the method, such as the patch size and the threshold, were first
+# chosen on these same four data sets. Expect a smaller gain on yours, and measure it.
+#
+# `PatchFeatures` does all four steps, and goes in front of any classifier. `AutoLSR` tries them by
+# itself if it is told the shape of the images, as it is by `elsr fit`.
+#
+# ```python
+# from sklearn.pipeline import make_pipeline
+# from elsr import LSR, AutoLSR, PatchFeatures
+#
+# make_pipeline(PatchFeatures((28, 28)), LSR(beta=0.001))
+# AutoLSR(image_shape=(28, 28))
+# ```
+#
+# ## How far is this from a pretrained network?
+#
+# A deep network stacks many such layers, so that later filters respond to whole eyes or wheels, and
+# it learns its filters from millions of photographs. A **pretrained network** is one that somebody
+# else has trained. You can pass your images through it and give its output to a linear classifier,
+# exactly as we did with patch features.
+#
+# We measured this with DINOv2-small (Oquab et al., 2024), on the first split of each data set, with
+# ridge regression on every kind of feature. The result is stored, so nothing is downloaded here.
+
+# %% tags=["hide-input"]
+stored = patch_lesson.pretrained()
+with figure(
+    "pretrained",
+    caption="Test accuracy on one split and at most 600 test images, with 95% confidence intervals. "
+    "The network gets the same small grey images as the others, enlarged to 224×224.",
+    alt="For four data sets, the accuracy of ridge regression on pixels, on patch features and on "
+    "the features of a pretrained network.",
+):
+    by_set = stored.set_index("features").groupby("dataset", sort=False)
+    plots.show_accuracies(dict(list(by_set)))
+say(patch_lesson.describe_pretrained(stored))
+
+# %% [markdown]
+# Do not conclude too much. These images are tiny, grey and centred, which suits patch features and
+# is far from the large colour photographs that the network learnt from. We tried one general
+# network, and a network that was trained on faces would probably do much better on faces.
+#
+# Patch features see only 5 pixels at a time and forgive only small shifts. Use them when the images
+# are small and aligned, or when you cannot download a model. Reach for a pretrained network when the
+# subject varies in position, size, pose or background, as in everyday photographs. All that you have
+# learnt still applies then: save the network's features as a table, and give that to `elsr fit`.
+#
+# ## Summary
+#
+# - Patch features record which small patterns occur in an image, and roughly where.
+# - Whitening lets fine detail count, the threshold makes the features nonlinear, and pooling forgives
+#   small shifts.
+# - To give credit where it is due, change the features and the classifier one at a time.
+#
+# ## Exercises
+#
+# ### Exercise 10.1: the whitening matrix
+#
+# Return the matrix $\Omega$ of equation (10.1), given the covariance matrix and $\epsilon$, which is
+# called `floor` here.
+
+
+# %% tags=["exercise"]
+def whitener(covariance: np.ndarray, floor: float) -> np.ndarray: ...
+
+
+check("10.1", whitener)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# `s, V = np.linalg.eigh(covariance)` gives the eigenvalues and the eigenvectors.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def whitener(covariance, floor):
+#     s, V = np.linalg.eigh(covariance)
+#     return V @ np.diag(1 / np.sqrt(s + floor)) @ V.T
+#
+#
+# check("10.1", whitener)
+# ```
+#
+# </details>
+#
+# ### Exercise 10.2: pooling with hard edges
+#
+# `responses` is a square map whose side is a multiple of `cells`. Cut it into `cells` × `cells`
+# equal squares, and return the matrix of their means.
+
+
+# %% tags=["exercise"]
+def block_means(responses: np.ndarray, cells: int) -> np.ndarray: ...
+
+
+check("10.2", block_means)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# Reshape the map to four axes: the cell's row, the row within the cell, the cell's column, and the
+# column within the cell. Then average over two of them.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def block_means(responses, cells):
+#     side = len(responses) // cells
+#     return responses.reshape(cells, side, cells, side).mean(axis=(1, 3))
+#
+#
+# check("10.2", block_means)
+# ```
+#
+# </details>

@@ -1,0 +1,326 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 11. Your own method
+#
+# You have seen how a method is derived, solved and tested. Now we do the whole job for a new one:
+#
+# 1. change one term of the objective;
+# 2. write the solver, in about thirty lines;
+# 3. run it through the experiments, beside its rivals;
+# 4. ask whether the differences are more than luck;
+# 5. make the tables and figures for a paper.
+#
+# We do not know in advance whether the idea will work. A fair test must be able to say no.
+
+# %% tags=["parameters"]
+data = "digits"  # a named set or a path, from this notebook's folder (or where elsr report runs)
+seed = 0  # chooses the splits
+per_class = 20  # training samples per class, up to 25
+repeats = 3  # the number of splits
+features = None  # in your own file, the variable or columns that hold the samples
+labels = None  # in your own file, the variable or column that holds the labels
+images = None  # "28x28" if the rows are images of that size; False if they are not images
+transpose = False  # True if the images come out on their side
+color = False  # True keeps colour
+encoding = "utf-8"  # of a text file
+min_per_class = None  # leave out classes with fewer samples than this
+resize = None  # bring your own images to one size, such as 32 or "28x23"
+max_gb = 4.0  # refuse data larger than this
+
+# %% tags=["hide-input"]
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from elsr import LSR, LRSReLSR, run_study
+from elsr.datasets import load_for_comparison
+from elsr.datasets.splits import subsample
+from elsr.plots.style import use_style
+from elsr.study.export import export_tables
+from elsr.tutorial.display import finding, say, show_reading
+from elsr.tutorial.exercises import check
+from elsr.tutorial.own_study import OwnStudy, small_part
+
+use_style()
+dataset = load_for_comparison(
+    data, features=features, labels=labels, images=images, transpose=transpose, color=color,
+    encoding=encoding, min_per_class=min_per_class, resize=resize, max_gb=max_gb,
+)  # fmt: skip
+show_reading(dataset)
+sample, size = small_part(dataset, per_class, seed)
+say(
+    f"To stay quick, we use a subset of {len(sample.y)} samples in {len(set(sample.y))} classes, "
+    f"and train on {size} per class."
+)
+
+# %% [markdown]
+# ## 1. The idea
+#
+# Chapter 8 found a weakness in LRSR-eLSR. Its noise term adds up the lengths of the *rows* of $E$,
+# and a row is a class. But a bad sample is a *column*. So let us add up the lengths of the columns
+# instead, by putting $E^\top$ in place of $E$:
+#
+# $$\frac{1}{2}\|WX - H - E\|^2 + \frac{\lambda_1}{2}\|W\|^2 + \lambda_2\|E^\top\|_{2,1} + \lambda_3\|W\|_* \qquad (11.1)$$
+#
+# As before, the targets $H$ are learnt, and must keep a margin of 1. Now $E$ can be zero for most
+# samples and absorb the residuals of a few. We hope that this limits the harm done by wrong labels.
+#
+# ## 2. The solver
+#
+# Most of chapter 5's ADMM carries over. We make two changes.
+#
+# - **The step for $E$** soft-thresholds the columns of the residual $WX - H$, and not its rows.
+# - **The low-rank copy of $W$** comes straight from singular value thresholding, the proximal
+#   operator of the nuclear norm. That takes the place of the two steps for $A$ and $B$.
+#
+# To turn this into a classifier, subclass `ProjectionClassifier` and write `solve`. It receives the
+# samples as the columns of `X`, scaled to length 1, and their classes counted from 0. It returns $W$.
+
+# %% tags=["own-method"]
+import numpy as np
+
+from elsr import ProjectionClassifier
+from elsr.core import admm, prox
+
+
+class SampleNoise(ProjectionClassifier):
+    """LRSR-eLSR with a noise term that can single out samples."""
+
+    # For the ablation: each term, and the values that take it out.
+    terms = {"noise": {"lambda2": np.inf}, "low rank": {"lambda3": 0.0}}
+
+    def __init__(self, lambda1=0.3, lambda2=0.3, lambda3=0.1, max_iter=30):
+        self.lambda1, self.lambda2, self.lambda3 = lambda1, lambda2, lambda3
+        self.max_iter = max_iter
+
+    def solve(self, X, y):
+        basis = self.eigenbasis(X)  # one factorisation, shared with the other methods
+        X, H, mu = basis.X, prox.one_hot(y), 1.0
+        E, low_rank = np.zeros_like(H), basis.ridge(H, self.lambda1)
+        C, self.history_ = np.zeros_like(low_rank), []
+        for _ in range(self.max_iter):
+            W = admm.update_W(X, basis.eigenvalues, H, E, low_rank, C, self.lambda1, mu)
+            WX = W @ X
+            E = prox.shrink_rows((WX - H).T, self.lambda2).T  # the new step
+            low_rank = prox.shrink_singular_values(W + C / mu, self.lambda3 / mu)
+            H = admm.update_H(WX, E, y)
+            C = C + mu * (W - low_rank)
+            self.history_.append(self.objective(W, E, WX - H - E))
+        return basis.restore(W)
+
+    def objective(self, W, E, misfit):
+        squares = np.sum(misfit**2) + self.lambda1 * np.sum(W**2)
+        noise = self.lambda2 * prox.row_norms(E.T).sum() if E.any() else 0
+        return squares / 2 + noise + self.lambda3 * np.linalg.norm(W, "nuc")
+
+
+# %% [markdown]
+# That is all. The base class checks the input, and supplies `fit`, `predict` and `transform`.
+#
+# A new solver is often wrong in a way that still gives a fair accuracy, so test it against
+# something independent before you trust any result. Without the noise term, our objective is
+# exactly that of LRSR-eLSR. A long run must then reach the optimum that chapter 6's solver proves.
+
+# %%
+few = subsample(sample.y, 100, seed)
+X, y = sample.X[few], sample.y[few]
+without_noise = {"lambda1": 0.3, "lambda2": np.inf, "lambda3": 0.1}
+ours = SampleNoise(**without_noise, max_iter=500).fit(X, y).history_[-1]
+proved = LRSReLSR(**without_noise, solver="certified").fit(X, y).objective_
+print(f"our solver: {ours:.3g}   the certified optimum: {proved:.3g}")
+
+# %% [markdown]
+# ## 3. The experiments
+#
+# Every method gets the same splits, and a grid of six settings. The two noise terms need different
+# values of $\lambda_2$, because a row of the residual is much longer than a column.
+
+# %%
+ridge_penalties = [0.03, 0.3, 3.0]
+mine = {"SampleNoise": (SampleNoise(), {"lambda1": ridge_penalties, "lambda2": [0.1, 0.5]})}
+rivals = {
+    "RowNoise": (LRSReLSR(lambda3=0.1), {"lambda1": ridge_penalties, "lambda2": [0.3, 3.0]}),
+    "Ridge": (LSR(), {"beta": [0.01, 0.03, 0.1, 0.3, 1.0, 3.0]}),
+}
+
+scratch = TemporaryDirectory()  # to keep your results, name a folder of your own
+folder = Path(scratch.name)
+common = {"per_class": size, "repeats": repeats, "seed": seed, "jobs": 1, "progress": False}
+run_study(sample, mine | rivals, out=folder, experiments=["benchmark", "corruption"], **common)
+rows = run_study(sample, mine, out=folder, experiments=["curves", "pairs", "ablation"], **common)
+print(rows.groupby("experiment").size().to_string())
+
+# %% [markdown]
+# `RowNoise` is the paper's method, under a name that says how it differs from ours. The second call
+# adds to the same folder, and fits nothing twice.
+#
+# ### Does it converge, and what does it do to the samples?
+
+# %% tags=["hide-input"]
+own = OwnStudy.read(folder, "SampleNoise")
+own.show(own.figures.refitted([sample], mine))
+
+# %% [markdown]
+# The second figure uses **t-SNE**, which places the samples in a plane so that near neighbours stay
+# near each other. It is a good way to spot classes that mix, but it is a picture and not a
+# measurement.
+#
+# ### How sensitive is it?
+#
+# The study varies each parameter over the values in your grid, first one at a time and then in pairs.
+
+# %% tags=["hide-input"]
+own.show(own.figures.surfaces())
+
+# %% [markdown]
+# ### Does it need its terms?
+
+# %% tags=["hide-input"]
+own.show(own.figures.ablations())
+say(own.terms())
+
+# %% [markdown]
+# ### Is it more robust?
+#
+# This is the test that the idea was made for. Look at the panel for wrong labels.
+
+# %% tags=["hide-input"]
+own.show(own.figures.corruptions())
+own.show_tables("robustness_", folded=True)
+say(own.lead_with_wrong_labels("RowNoise"))
+
+# %% [markdown]
+# ## 4. Are the differences more than luck?
+#
+# Chapter 7 gave each paired difference a confidence interval. Papers often give a **p-value**
+# instead: the chance of so large a difference if the two methods were equally good. A p-value below
+# 0.05 is called *significant*.
+#
+# If you compare your method with twenty others that are just as good, you can expect one significant
+# result by luck. **Holm's correction** allows for that (Holm, 1979). It sorts the $m$ p-values, and
+# multiplies the smallest by $m$, the next by $m - 1$, and so on. Each result is raised to the one
+# before it if it is smaller, and none may exceed 1.
+
+# %% tags=["hide-input"]
+own.show_tables("accuracy_", "_validated")
+own.show_tables("tests_")
+sentence, metrics = own.standing()
+finding(sentence, live_accuracy=metrics.get("accuracy_subset"))
+
+# %% [markdown]
+# With several data sets, accuracies are on different scales, so it is usual to compare *ranks*
+# (Demšar, 2006). Friedman's test asks whether the methods' mean ranks differ at all. If they do, two
+# methods differ when their mean ranks are further apart than the **critical difference**.
+
+# %% tags=["hide-input"]
+own.show(own.figures.ranking())
+
+# %% [markdown]
+# Three cautions apply to any paper.
+#
+# - *Not significant* does not mean *equal*. With few splits, only a large difference can be detected.
+# - Random splits of one data set share most of their samples. More splits make a p-value smaller, but
+#   they cannot show that a method is better on other data.
+# - Four training sizes of one data set are not four data sets. `elsr tables` averages over the sizes
+#   before it ranks.
+#
+# ## 5. The finished table
+#
+# One call writes every table as LaTeX, CSV and Markdown. Here is the main one, ready for `\input`.
+
+# %%
+export_tables(folder, reference="SampleNoise", command="chapter 11")
+print((folder / "tables" / "accuracy_subset_validated.tex").read_text(encoding="utf-8"))
+
+# %% [markdown]
+# For a real study, copy the cell that defines the class into a file, `my_method.py`, and work from a
+# terminal in that folder:
+#
+# ```sh
+# elsr study --out mine --data digits --method my_method:SampleNoise --method LRSReLSR --method DLSR \
+#     --grid '{"lambda1": [0.03, 0.3, 3], "lambda2": [0.03, 0.1, 0.3, 1]}' --experiment benchmark \
+#     --experiment curves --experiment pairs --experiment ablation --experiment corruption
+# elsr tables mine --reference SampleNoise    # LaTeX tables and PDF figures, in mine/tables
+# elsr report --study mine                    # chapters 7 and 8, about your method
+# ```
+#
+# If you stop the study, the same command resumes it. If you add values to the grid, only those are
+# fitted. If you change the code of `solve`, add `--redo SampleNoise`: the study cannot tell that its
+# stored results are out of date.
+#
+# ## Summary
+#
+# - A variant of a method usually changes one proximal operator, and keeps the other steps.
+# - Check a new solver against an independent answer before you look at its accuracy.
+# - Give rivals the same splits and grids of the same size, and correct for the number of tests.
+# - Report what the experiment found, even when it is "no clear difference".
+#
+# ## Exercises
+#
+# ### Exercise 11.1: a third kind of noise
+#
+# Replace the noise term by $\lambda_2\|E\|_1$, which can single out individual entries. Write the new
+# step for $E$.
+
+
+# %% tags=["exercise"]
+def update_noise(WX: np.ndarray, H: np.ndarray, lambda2: float) -> np.ndarray: ...
+
+
+check("11.1", update_noise)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# The proximal operator of the ℓ₁ norm is soft-thresholding, entry by entry. Look for it in `prox`.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def update_noise(WX, H, lambda2):
+#     return prox.shrink_entries(WX - H, lambda2)
+#
+#
+# check("11.1", update_noise)
+# ```
+#
+# </details>
+#
+# ### Exercise 11.2: Holm's correction
+#
+# `p` holds p-values, already sorted from the smallest up. Return the corrected ones.
+
+
+# %% tags=["exercise"]
+def corrected(p: np.ndarray) -> np.ndarray: ...
+
+
+check("11.2", corrected)
+
+# %% [markdown]
+# <details><summary>Hint</summary>
+#
+# `np.maximum.accumulate` raises each entry to the largest that came before it.
+#
+# </details>
+#
+# <details><summary>Solution</summary>
+#
+# ```python
+# def corrected(p):
+#     scaled = p * np.arange(len(p), 0, -1)
+#     return np.minimum(np.maximum.accumulate(scaled), 1)
+#
+#
+# check("11.2", corrected)
+# ```
+#
+# </details>

@@ -1,0 +1,61 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 8. Sensitivity and ablation
+#
+# This chapter looks inside one method of your study. It reads the stored results and fits nothing.
+
+# %% tags=["parameters"]
+study = "study"  # the folder that elsr study wrote
+reference = "LRSReLSR"  # the method that the others are compared with
+
+# %% tags=["hide-input"]
+from elsr.plots.style import use_style
+from elsr.tutorial.display import finding, say
+from elsr.tutorial.own_study import OwnStudy
+
+use_style()
+own = OwnStudy.read(study, reference)
+say(own.contents())
+
+# %% [markdown]
+# ## How does accuracy respond to each parameter?
+#
+# These figures show test accuracy, so they describe the method but must not choose its setting. A
+# flat curve may mean that a parameter is easy to set, or that its term has left the model.
+
+# %% tags=["hide-input"]
+own.show(own.figures.curves(), "curves")
+
+# %% [markdown]
+# ### Two parameters at a time
+
+# %% tags=["hide-input"]
+own.show(own.figures.surfaces(), "pairs")
+
+# %% [markdown]
+# ## Does the model need each term?
+#
+# An ablation starts from each split's validated setting, and takes one term out. Nothing else is
+# tuned again, so it can overstate what a term is worth.
+
+# %% tags=["hide-input"]
+own.show(own.figures.ablations(), "ablation")
+finding(own.terms(), reference=reference)
+own.show_tables("ablation", folded=True)
+
+# %% [markdown]
+# ## Is it robust?
+#
+# Spoilt pixels and blocks of noise appear in training and test samples alike. Wrong labels appear
+# only in training. Each method chooses its setting again under each corruption.
+
+# %% tags=["hide-input"]
+own.show(own.figures.corruptions(), "corruption")
+own.show_tables("robustness_", folded=True)

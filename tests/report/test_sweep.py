@@ -1,0 +1,84 @@
+import json
+
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from elsr.cli import app
+from elsr.report.sweep_file import read_sweep
+from researcher import write_notebook
+
+
+@pytest.fixture
+def sweep(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_notebook(tmp_path / "mine.ipynb")
+
+    def run(text):
+        (tmp_path / "sweep.yaml").write_text(text)
+        return CliRunner().invoke(app, ["sweep", "sweep.yaml", "--out", "out"])
+
+    return run
+
+
+def planned(tmp_path, text):
+    (tmp_path / "sweep.yaml").write_text(text)
+    return read_sweep(tmp_path / "sweep.yaml")
+
+
+def test_values_are_read_as_on_the_command_line(tmp_path):
+    runs = planned(tmp_path, "notebook: 5\nparameters: {lambda1: [1e-3, 0.001, 1], lambda2: .inf}")
+    assert [run.job.overrides for run in runs] == [
+        {"lambda1": value, "lambda2": float("inf")} for value in (0.001, 1.0)
+    ]
+    text = (
+        "notebook: 7\nparameters: {per_class: [[4, 6]], methods: 'elsr:LSR', grid: {beta: [1e-3]}}"
+    )
+    (run,) = planned(tmp_path, text)
+    assert run.values["per_class"] == "4,6" and json.loads(run.values["grid"]) == {"beta": [0.001]}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("notebook: 5\nparameters: {lamda1: 1}", "Did you mean lambda1"),
+        ("notebook: 5\nparameters: {lambda1: [1, -1]}", "lambda1 must be"),
+        ("notebook: 5\nparameters: {lambda1: [1, 0], lambda3: [1, 0]}", "cannot both be 0"),
+        ("notebook: 5\nparameters: {seed: 1, seed: 2}", "seed is given twice"),
+        ("notebook: 5\nparameters: {seed: []}", "seed has no values"),
+        ("notebook: 5\nparameters: {data: [digits, absent.csv]}", "no such file"),
+        ("notebook: 5\nparameter: {seed: 1}", "'parameter' is not known"),
+        ("notebook: 55", "no notebook '55'"),
+        ("notebook: [5", "expected"),
+        ("", "must name one notebook"),
+        (
+            f"notebook: 5\nparameters: {{seed: {[*range(40)]}, lambda1: {[*range(1, 41)]}}}",
+            "1,600 runs",
+        ),
+    ],
+)
+def test_a_bad_file_is_refused_before_anything_is_written(sweep, tmp_path, text, cause):
+    result = sweep(text)
+    assert result.exit_code == 1 and cause in result.stderr and not (tmp_path / "out").exists()
+
+
+def test_a_failed_run_is_a_row_and_only_what_is_missing_runs_again(sweep, tmp_path):
+    result = sweep("notebook: mine.ipynb\nparameters: {lam: [0, 4], seed: 7, tag: '=1+1'}")
+    table = pd.read_csv(tmp_path / "out/metrics.csv")
+    assert result.exit_code == 1 and list(table.status) == ["failed", "ok"]
+    assert "ZeroDivisionError" in table.message[0]
+    assert table.loc[1, ["inverse", "seed", "metric_seed", "tag"]].tolist() == [0.25, 7, 8, "'=1+1"]
+    kept = [(tmp_path / "out" / name).read_bytes() for name in table.notebook]
+    assert (
+        sweep("notebook: mine.ipynb\nparameters: {lam: [4, 5], seed: 7, tag: '=1+1'}").exit_code
+        == 0
+    )
+    assert list(pd.read_csv(tmp_path / "out/metrics.csv").inverse) == [0.25, 0.2]
+    assert (tmp_path / "out" / table.notebook[1]).read_bytes() == kept[1]
+
+
+def test_a_foreign_table_is_left_alone(sweep, tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/metrics.csv").write_text("mine")
+    assert "no sweep wrote" in sweep("notebook: mine.ipynb").stderr
+    assert (tmp_path / "out/metrics.csv").read_text() == "mine"
