@@ -112,7 +112,11 @@ def test_faces_go_from_a_folder_to_a_model_and_to_labels(installed, tmp_path):
 def test_chapter_11s_method_goes_through_study_tables_and_report(installed, tmp_path):
     elsr, environment = installed
     there = {"env": environment, "cwd": tmp_path}
-    fits = "\n    def _scaled(self, X):\n        open('fitted', 'w').close()\n        return super()._scaled(X)\n"
+    fits = (
+        "\n    def _scaled(self, X):\n"
+        "        open('fitted', 'w').close()\n"
+        "        return super()._scaled(X)\n"
+    )
     (tmp_path / "my_method.py").write_text(own_method_source() + fits, encoding="utf-8")
     digits = load_dataset("digits", resize=8)
     np.savez(tmp_path / "few.npz", X=digits.X[::40], y=digits.y[::40])

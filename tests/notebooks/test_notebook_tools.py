@@ -1,4 +1,4 @@
-"""The notebooks under the tools that others bring: nbval, and plain papermill."""
+"""The notebooks as others run them: under nbval, and in the README's sweep."""
 
 import re
 import subprocess
@@ -8,10 +8,11 @@ from pathlib import Path
 import nbformat
 import pandas as pd
 from nbformat.v4 import new_markdown_cell
+from typer.testing import CliRunner
 
 from elsr import paths
+from elsr.cli import app
 from elsr.report.results import read_findings
-from notebook_solutions import PYTHON
 
 ROOT = Path(__file__).parents[2]
 
@@ -38,10 +39,10 @@ def test_nbval_fails_an_altered_accuracy_and_a_wrong_solution_and_nothing_else(t
 
 
 def test_the_readmes_sweep_gathers_results_that_follow_the_parameter(tmp_path):
-    blocks = PYTHON.findall((ROOT / "README.md").read_text(encoding="utf-8"))
-    [sweep] = [block for block in blocks if "papermill" in block]
-    command = [sys.executable, "-c", sweep + "table.to_csv('table.csv')"]
-    subprocess.run(command, cwd=tmp_path, check=True)
-    accuracies = pd.read_csv(tmp_path / "table.csv")["admm_test_accuracy"]
+    [sweep] = re.findall(r"```yaml\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)
+    (tmp_path / "sweep.yaml").write_text(sweep, "utf-8")
+    done = CliRunner().invoke(app, ["sweep", str(tmp_path / "sweep.yaml"), "--out", str(tmp_path)])
+    assert done.exit_code == 0, done.output
+    accuracies = pd.read_csv(tmp_path / "metrics.csv")["admm_test_accuracy"]
     assert accuracies.between(0.5, 1).all()
     assert accuracies.nunique() == len(accuracies) > 1

@@ -105,7 +105,8 @@ def embedding_figure(X: ndarray, projected: ndarray, y: ndarray, seed: int) -> F
                 *places[y == name].T, _MARKERS[k], color=plt.get_cmap("tab10")(k), ms=3, alpha=0.8
             )
         axes.set(title=title, xlabel="t-SNE 1", ylabel="t-SNE 2", xticks=[], yticks=[])
-    legend = figure.legend(grid[0].lines, map(str, classes), loc="outside right", title="class")
+    names = list(map(str, classes))
+    legend = figure.legend(grid[0].lines, names, loc="outside right center", title="class")
     plt.setp(legend.get_texts(), parse_math=False)
     return figure
 

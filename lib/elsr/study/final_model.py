@@ -141,5 +141,5 @@ def train(dataset: Dataset, method: Method, seed: int = 0, progress: bool = Fals
             doubt.append(np.zeros(held.sum()))
             if (wrong := predicted[-1] != y[held]).any():
                 doubt[-1][wrong] = _doubt(model, X[tested[-1][wrong]], y[held][wrong])
-    found = (np.concatenate(parts) for parts in (tested, predicted, doubt))
-    return FinalModel(model, np.flatnonzero(~tests[-1]), *found, how_tested=how)
+    rows, answers, doubts = (np.concatenate(parts) for parts in (tested, predicted, doubt))
+    return FinalModel(model, np.flatnonzero(~tests[-1]), rows, answers, doubts, how_tested=how)

@@ -99,7 +99,8 @@ def _methods_in(
 
 def _methods(asked: list[str], listed: list[Method], everything: bool) -> dict[str, list[Method]]:
     """The methods of the experiments asked for, and of those that they build on."""
-    chosen, methods = {method.name: method for method in listed}, {}
+    chosen = {method.name: method for method in listed}
+    methods: dict[str, list[Method]] = {}
     whichever = any(map(is_all, asked))
     for experiment in EXPERIMENTS if whichever else asked:
         checks.one_of([*EXPERIMENTS, "all"], experiment=experiment)

@@ -111,7 +111,8 @@ def encode(value: Any, arrays: dict[str, ndarray]) -> Any:
 
 
 def _built(kind: Any, parameters: dict[str, Any], state: dict[str, Any]) -> Any:
-    if kind is Choice or is_dataclass(kind):
+    is_record = kind is Choice or is_dataclass(kind)
+    if is_record:
         return kind(**state)
     if kind is KNeighborsClassifier:
         return kind(**parameters).fit(state["X"], state["y"])
