@@ -185,6 +185,15 @@ def test_a_bad_setting_is_named(setting):
         OneVsAllLogistic(**setting).fit(*blobs())
 
 
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_every_solver_weights_the_classes_as_scikit_learn_does(solver):
+    X, y = blobs()
+    y = y == 0
+    ours = OneVsAllLogistic(1.0, solver, tol=1e-7, class_weight="balanced").fit(X, y)
+    theirs = LogisticRegression(class_weight="balanced", tol=1e-10).fit(X, y)
+    assert ours.decision_function(X) == pytest.approx(theirs.decision_function(X), abs=1e-3)
+
+
 @pytest.mark.parametrize("solver", [solver for solver in SOLVERS if solver != "newton"])
 def test_the_other_solvers_pass_scikit_learns_checks(solver):
     with warnings.catch_warnings(action="ignore"):

@@ -173,7 +173,7 @@ def test_a_grid_shares_one_factorisation_and_gives_what_a_lone_fit_gives(name):
     X, y = np.random.default_rng(0).normal(size=(15, 6)), np.arange(15) % 3
     assert type(estimator).__name__ == name
     assert f"Evidence: {estimator.evidence}" in " ".join(estimator.__doc__.split())
-    assert len(grid) == (4 if estimator.evidence == "rebuilt" else 12)
+    assert len(grid) in ((5, 6) if estimator.evidence == "rebuilt" else (12,))
     with shared_factorisations() as shared:
         models = [clone(estimator).set_params(**setting).fit(X, y) for setting in grid]
     assert len(shared.made) == 1

@@ -16,6 +16,7 @@ import elsr
 
 CLASSIFIERS = {name: (name, {}) for name in elsr.__all__ if name[0].isupper()}
 del CLASSIFIERS["ProjectionClassifier"]  # a base class, with no solver of its own
+del CLASSIFIERS["PatchFeatures"]  # a transformer
 CLASSIFIERS["LRSReLSR-certified"] = ("LRSReLSR", {"solver": "certified"})
 # Each one's ridge penalty. AutoLSR chooses its own.
 RIDGE = {

@@ -60,7 +60,7 @@ def test_a_table_of_noise_with_a_rare_class_opens_by_saying_so(run, tmp_path):
     assert "may be too high" in text
 
 
-def test_neither_the_snippet_nor_cells_out_of_order_change_a_result(run, tmp_path, monkeypatch):
+def test_the_snippet_works_and_cells_out_of_order_change_no_result(run, tmp_path, monkeypatch):
     # Only opacity tells the classes apart, and some files are under the wrong label.
     random = np.random.default_rng(0)
     for index in range(48):
@@ -77,10 +77,11 @@ def test_neither_the_snippet_nor_cells_out_of_order_change_a_result(run, tmp_pat
         assert mistake.File.startswith(mistake.Label) and mistake.File in "".join(before.values())
 
     *setup, prediction = SNIPPET.strip().splitlines()
-    run(["\n".join(setup)], names)
-    for file, row in zip(names["dataset"].files[:48:8], names["dataset"].X[::8], strict=True):
+    # A reader pastes it into a new notebook, so its names stay apart from the chapter's.
+    run(["\n".join(setup).replace('"photos"', '"inks"')], theirs := {})
+    for file, row in zip(theirs["photos"].files[::8], theirs["photos"].X[::8], strict=True):
         (tmp_path / "new.png").write_bytes((tmp_path / "inks" / file).read_bytes())
-        assert eval(prediction, names) == names["model"].predict([row])
+        assert eval(prediction, theirs) == theirs["model"].predict([row])
 
     # Other data and settings are loaded, and then only the later cells are run, last to first.
     names |= {"data": "digits", "color": False, "seed": 5, "per_class": 9, "repeats": 7}

@@ -16,30 +16,36 @@ from numpy import ndarray
 from elsr.core.hessian import Hessians, ratio, row_dots
 from elsr.core.logistic import log_loss, sigmoid
 from elsr.core.optimizers import CONVERGED, OUT_OF_STEPS, Fit
-from elsr.core.ridge import eigenbasis
+from elsr.core.ridge import Eigenbasis, eigenbasis
+
+Factorise = Callable[[ndarray], Eigenbasis]
 
 _EPSILON = np.finfo(float).eps
 # Separable classes at λ = 0 have no optimum: J only tends to 0. This is near enough.
 _NEGLIGIBLE_COST = 1e-10
 
 
-def _axes(X: ndarray, lam: float) -> tuple[ndarray, Callable[[ndarray], ndarray]]:
+def _axes(
+    X: ndarray, lam: float, factorise: Factorise
+) -> tuple[ndarray, Callable[[ndarray], ndarray]]:
     """The samples as columns, in few axes; and the map from weights there to the features'."""
     m, d = X.shape
     if m > 2 * d and lam > 0:
         return X.T, lambda W: W
     # A Gram matrix loses the directions below its rounding error: harmless only if λ hides them.
     if min(m, d) * _EPSILON * row_dots(X, X).sum() < lam / 100:
-        basis = eigenbasis(X.T)
+        basis = factorise(X.T)
         return basis.X, basis.restore
     _, lengths, V = np.linalg.svd(X - X[0], full_matrices=False)
     V = V[lengths > max(m, d) * _EPSILON * lengths[0]]
     return V @ X.T, lambda W: W @ V
 
 
-def _standardised(X: ndarray, lam: float) -> tuple[ndarray, ndarray, Callable[[ndarray], ndarray]]:
+def _standardised(
+    X: ndarray, lam: float, factorise: Factorise
+) -> tuple[ndarray, ndarray, Callable[[ndarray], ndarray]]:
     """The same problem, well scaled: its data A, a penalty an axis, and the map back to θ."""
-    turned, restore = _axes(X, lam)
+    turned, restore = _axes(X, lam, factorise)
     A = np.ones((len(turned) + 1, len(X)), order="F")
     # Taking one sample away first leaves a constant feature at exactly zero.
     centred = np.subtract(turned, turned[:, :1], out=A[1:])
@@ -85,15 +91,17 @@ def newton(
     tol: float,
     watch: Callable[[ndarray, int], None] | None = None,
     counts: ndarray | None = None,
+    factorise: Factorise = eigenbasis,
 ) -> Fit:
     """Minimise J for samples X (m×d, without the ones) and 0/1 targets T (c×m).
 
     A class is finished after a step that promised to lower its cost by under ``tol`` of itself.
     ``watch`` is given θ after each step, and the count of gradients and Hessian products so far.
     ``counts`` says how many times each sample's loss counts, if not once.
+    ``factorise`` lets a caller reuse an eigendecomposition that it already has.
     """
     counts = np.ones(len(X)) if counts is None else counts
-    A, penalties, to_theta = _standardised(X, lam)
+    A, penalties, to_theta = _standardised(X, lam, factorise)
     hessians = Hessians(A, penalties)
 
     def costs(W: ndarray, Z: ndarray, T: ndarray) -> ndarray:

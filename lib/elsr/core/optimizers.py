@@ -10,12 +10,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy import ndarray
 from scipy.optimize import minimize
 
-from elsr.core.logistic import cost, cost_and_gradient, sigmoid
+from elsr.core.logistic import cost_and_gradient, log_loss, penalty, sigmoid
 
 Objective = Callable[[ndarray], tuple[float, ndarray]]
 
@@ -44,6 +45,16 @@ class Fit:
     status: str
 
 
+def _counted(
+    theta: ndarray, X: ndarray, t: ndarray, lam: float, counts: ndarray | None
+) -> tuple[Any, ndarray]:
+    """J and ∇J, if each sample's loss counts as many times as ``counts`` says."""
+    z, times = theta @ X.T, 1 if counts is None else counts
+    slope = (times * (sigmoid(z) - t)) @ X
+    slope[..., 1:] += lam * theta[..., 1:]
+    return (times * log_loss(z, t)).mean(axis=-1) + penalty(theta, len(X), lam), slope / len(X)
+
+
 def _blockwise_gradient(X: ndarray, T: ndarray, lam: float) -> Callable[[ndarray], ndarray]:
     """`gradient` as a function of θ, summed over blocks of samples.
 
@@ -64,38 +75,47 @@ def _blockwise_gradient(X: ndarray, T: ndarray, lam: float) -> Callable[[ndarray
 
 
 def descend(
-    X: ndarray, T: ndarray, lam: float, learning_rate: float
+    X: ndarray, T: ndarray, lam: float, learning_rate: float, counts: ndarray | None = None
 ) -> Iterator[tuple[ndarray, ndarray]]:
     """θ and its gradient after 0, 1, 2, … steps downhill, for all classes at once."""
     gradient_at = _blockwise_gradient(X, T, lam)
     theta = np.zeros((len(T), X.shape[1]))
     while True:
-        slope = gradient_at(theta)
+        slope = gradient_at(theta) if counts is None else _counted(theta, X, T, lam, counts)[1]
         yield theta, slope
         theta = theta - learning_rate * slope
 
 
-def is_falling(latest: Iterable[ndarray], X: ndarray, T: ndarray, lam: float) -> bool:
+def is_falling(
+    latest: Iterable[ndarray], X: ndarray, T: ndarray, lam: float, counts: ndarray | None = None
+) -> bool:
     """Whether every class's cost falls from θ = 0 to the first of ``latest``, and on through it."""
     with np.errstate(over="ignore", invalid="ignore"):
-        costs = [np.full(len(T), np.log(2)), *(cost(theta, X, T, lam) for theta in latest)]
+        path = [np.zeros((len(T), X.shape[1])), *latest]
+        costs = [_counted(theta, X, T, lam, counts)[0] for theta in path]
         return bool(np.all(np.diff(costs, axis=0) < 1e-10))
 
 
 def gradient_descent(
-    X: ndarray, T: ndarray, lam: float, learning_rate: float, max_iter: int, tol: float
+    X: ndarray,
+    T: ndarray,
+    lam: float,
+    learning_rate: float,
+    max_iter: int,
+    tol: float,
+    counts: ndarray | None = None,
 ) -> Fit:
     """Descend until no gradient entry exceeds tol. A cost that still rises has diverged."""
     latest: deque[ndarray] = deque(maxlen=10)
     with np.errstate(over="ignore", invalid="ignore"):
-        for step, (theta, slope) in enumerate(descend(X, T, lam, learning_rate)):
+        for step, (theta, slope) in enumerate(descend(X, T, lam, learning_rate, counts)):
             latest.append(theta)
             steepest = np.abs(slope).max()
             if steepest <= tol:
                 return Fit(theta, step, CONVERGED)
             if step == max_iter or not np.isfinite(steepest):
                 break
-    return Fit(theta, step, OUT_OF_STEPS if is_falling(latest, X, T, lam) else DIVERGED)
+    return Fit(theta, step, OUT_OF_STEPS if is_falling(latest, X, T, lam, counts) else DIVERGED)
 
 
 class _Stop(Exception):
@@ -129,7 +149,13 @@ def minimize_until(
 
 
 def minimize_each(
-    X: ndarray, T: ndarray, lam: float, method: str, max_iter: int, tol: float
+    X: ndarray,
+    T: ndarray,
+    lam: float,
+    method: str,
+    max_iter: int,
+    tol: float,
+    counts: ndarray | None = None,
 ) -> Fit:
     """Hand one class after another to SciPy, as the blog does, and report the worst outcome."""
     if method == "BFGS" and X.shape[1] - 1 > MOST_BFGS_FEATURES:
@@ -137,7 +163,8 @@ def minimize_each(
             f"BFGS stores a square matrix as wide as the data, so it takes at most "
             f"{MOST_BFGS_FEATURES:,} features. Use solver='L-BFGS-B' or 'newton'."
         )
-    objectives = (partial(cost_and_gradient, X=X, t=t, lam=lam) for t in T)
+    objective = cost_and_gradient if counts is None else partial(_counted, counts=counts)
+    objectives = (partial(objective, X=X, t=t, lam=lam) for t in T)
     fits = [minimize_until(J, np.zeros(X.shape[1]), method, max_iter, tol) for J in objectives]
     status = next((fit.status for fit in fits if fit.status != CONVERGED), CONVERGED)
     return Fit(np.array([fit.theta for fit in fits]), max(fit.steps for fit in fits), status)

@@ -14,6 +14,7 @@ from elsr.core.logistic import with_ones
 from elsr.core.newton import newton
 from elsr.core.prox import one_hot
 from elsr.models import checks
+from elsr.models.factorisations import eigenbasis
 
 SOLVERS = ("gd", *optimizers.SCIPY_METHODS, "newton")
 
@@ -44,7 +45,7 @@ class OneVsAllLogistic(ClassifierMixin, BaseEstimator):
         not depend on the features' scale. The others stop when no entry of ∇J exceeds ``tol``.
     class_weight
         "balanced" multiplies each sample's loss by m / (c × the size of its class), so that every
-        class counts equally. A dict gives a label's factor instead. Weights need Newton's method.
+        class counts equally. A dict gives a label's factor instead.
 
     Attributes
     ----------
@@ -86,10 +87,12 @@ class OneVsAllLogistic(ClassifierMixin, BaseEstimator):
         max_iter = self.max_iter or (100 if self.solver == "newton" else 10_000)
         lam, limits = float(self.lam), (max_iter, self.tol)
         if self.solver == "newton":
-            return newton(np.asarray(X, dtype=float), T, lam, *limits, counts=counts)
+            X = np.asarray(X, dtype=float)
+            return newton(X, T, lam, *limits, counts=counts, factorise=eigenbasis)
+        X = with_ones(X)
         if self.solver == "gd":
-            return optimizers.gradient_descent(with_ones(X), T, lam, self.learning_rate, *limits)
-        return optimizers.minimize_each(with_ones(X), T, lam, self.solver, *limits)
+            return optimizers.gradient_descent(X, T, lam, self.learning_rate, *limits, counts)
+        return optimizers.minimize_each(X, T, lam, self.solver, *limits, counts)
 
     def _advice(self, status: str) -> str:
         if status == optimizers.DIVERGED:
@@ -111,8 +114,6 @@ class OneVsAllLogistic(ClassifierMixin, BaseEstimator):
         checks.positive(learning_rate=self.learning_rate)
         if self.max_iter is not None:
             checks.counting(max_iter=self.max_iter)
-        if self.class_weight is not None and self.solver != "newton":
-            raise ValueError(f"class_weight needs solver='newton'; got solver={self.solver!r}.")
         X, y = checks.training_data(self, X, y)
         weights = checks.class_weights(self.class_weight, self.classes_, y)
         T = one_hot(y)
