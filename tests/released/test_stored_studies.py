@@ -23,7 +23,7 @@ STORED = Path(__file__).parent / "stored"
 def test_format_1_opens_whole_and_resumes(tmp_path):
     folder = shutil.copytree(STORED / "format_1", tmp_path / "study")
     stored = read_results(folder)
-    assert len(stored) == 12 and export_tables(folder) == 5
+    assert len(stored) == 12 and export_tables(folder) == 6
     options = {"per_class": 4, "repeats": 2, "jobs": 1, "progress": False}
     resumed = run_study("digits", ["LRSReLSR"], out=folder, **options)
     assert len(resumed) == 24
@@ -86,7 +86,7 @@ def test_format_1_resumes_with_its_own_grid_until_redo(tmp_path, monkeypatch, ca
 def test_format_2_opens_whole_and_resumes(tmp_path):
     folder = shutil.copytree(STORED / "format_2", tmp_path / "study")
     stored, runs = read_results(folder), read_manifest(folder)["runs"]
-    assert list(stored.status) == ["failed", "ok"] and export_tables(folder) == 3
+    assert list(stored.status) == ["failed", "ok"] and export_tables(folder) == 4
     assert (stored["rank"][1], stored.scatter[1]) == (10, 1.08715)
     options = {"per_class": 4, "repeats": 2, "jobs": 1, "progress": False}
     methods = {"Ridge": (LSR(), {"beta": [-1.0, 1.0]})}

@@ -31,7 +31,7 @@ def test_like_names_get_tables_of_their_own(tmp_path):
     study(tmp_path, data=[blobs(seed, name) for seed, name in enumerate(NAMES)])
     count = export_tables(tmp_path)
     files = list((tmp_path / "tables").glob("*.md"))
-    assert count == len({file.name.lower() for file in files}) == 7
+    assert count == len({file.name.lower() for file in files}) == 8
     captions = "".join(file.read_text("utf-8") for file in files).replace("\\", "")
     assert all(captions.count(f"on {name},") == 2 for name in NAMES)
 

@@ -82,7 +82,7 @@ def test_a_file_that_a_spreadsheet_saved_opens_and_keeps_its_notes(tmp_path, fit
     study(tmp_path, OURS, repeats=3)
     assert list(read_results(tmp_path).Note) == [*notes, "", ""] and len(fitted) == 2
     pd.testing.assert_frame_equal(read_results(tmp_path)[before.columns][:4], before)
-    assert export_tables(tmp_path) == 3
+    assert export_tables(tmp_path) == 4
 
 
 def test_a_file_saved_again_during_a_run_stays_readable(tmp_path, monkeypatch):

@@ -164,6 +164,13 @@ def bias(problem: Problem, H: ndarray, E: ndarray) -> ndarray:
 
     The samples of a problem with a bias are centred, so b does not depend on W.
 
+    Parameters
+    ----------
+    problem
+        The data and the three penalties.
+    H, E
+        The targets and the noise, c×n.
+
     Examples
     --------
     >>> problem = Problem(np.array([[1.0, -1]]), np.array([2.0]), np.arange(2), 1, 10, 0.1, True)
