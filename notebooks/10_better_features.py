@@ -151,8 +151,9 @@ with figure(
 #
 # $$\max(u - 1, 0) \quad \text{and} \quad \max(-u - 1, 0) \qquad (10.2)$$
 #
-# This threshold is essential to the idea. Dot products and averages are linear, and a linear
-# classifier on linear features is still a linear classifier, so they could add nothing new alone.
+# Dot products and averages are linear, and a linear classifier on linear features is still a linear
+# classifier. So any gain must come from the steps that are not linear: this threshold, the square
+# roots, and the division of each patch by its standard deviation.
 #
 # Sliding a filter over an image in this way is called **convolution**, and the threshold is the
 # *rectified linear unit* (ReLU) of neural networks. We are building one layer of a convolutional

@@ -33,10 +33,11 @@ def show_patches(image: ndarray, patches: ndarray, places: ndarray) -> None:
     _show(left, image, "the image")
     _show(right, _tiles(patches[places], 4), "its patches")
     for number, place in enumerate(places):
+        colour = plt.get_cmap("Set1")(number)  # It has no black or grey to vanish into the image.
         row, column = divmod(place, image.shape[1])
-        left.add_patch(Rectangle((column - 2.5, row - 2.5), 5, 5, fill=False, ec=COLOURS[number]))
+        left.add_patch(Rectangle((column - 2.5, row - 2.5), 5, 5, fill=False, ec=colour))
         corner = 7 * (number % 4) + 0.5, 7 * (number // 4) + 0.5
-        right.add_patch(Rectangle(corner, 5, 5, fill=False, ec=COLOURS[number], lw=3))
+        right.add_patch(Rectangle(corner, 5, 5, fill=False, ec=colour, lw=3))
 
 
 def show_whitening(patches: ndarray, whitened: ndarray) -> None:
