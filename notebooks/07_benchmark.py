@@ -279,7 +279,7 @@ with figure(
     caption="Every method against the default reading, validated and averaged over the four "
     "sizes. A dot right of the line is a method that beats LRSR-eLSR. Blue marks the paper's "
     "seven rivals.",
-    alt="For four data sets, the accuracy of about thirty-five methods minus that of LRSR-eLSR, with "
+    alt="For four data sets, the accuracy of about thirty methods minus that of LRSR-eLSR, with "
     "confidence intervals.",
 ):
     plots.show_differences(full)
@@ -304,7 +304,7 @@ with figure(
     caption="Left: validated accuracy, averaged over all sets and sizes. Right: the time to fit "
     "every setting of the grid once, on the first split at each set's smallest size. Orange marks "
     "LRSR-eLSR.",
-    alt="About thirty-five methods, sorted by mean accuracy, each with its fitting time on a "
+    alt="About thirty methods, sorted by mean accuracy, each with its fitting time on a "
     "logarithmic scale.",
 ):
     plots.show_accuracy_against_time(full)

@@ -23,10 +23,17 @@ _SHADES = {HOLDS: "#9bd4bd", DOES_NOT_HOLD: "#f2b48c", INCONCLUSIVE: "#e4e4e4", 
 def _draw_line(axes: Axes, place: int, gaps: Sequence[Difference], widest: float) -> None:
     shifts = 0.24 * (np.arange(len(gaps)) - (len(gaps) - 1) / 2)
     for gap, shift, colour, marker in zip(gaps, shifts, COLOURS, _MARKERS, strict=False):
-        if gap.mean < -widest:
-            # One far loser would squeeze all the close contests together.
-            where: dict[str, Any] = {"xycoords": axes.get_yaxis_transform(), "va": "center"}
-            axes.annotate(f"← {gap.mean:.0f}", (0.01, place + shift), color="0.3", size=8, **where)
+        if abs(gap.mean) > widest:
+            # One far loser or winner would squeeze all the close contests together.
+            text, x, side = (
+                ("← {:.0f}", 0.01, "left") if gap.mean < 0 else ("{:+.0f} →", 0.99, "right")
+            )
+            where: dict[str, Any] = {
+                "xycoords": axes.get_yaxis_transform(),
+                "ha": side,
+                "va": "center",
+            }
+            axes.annotate(text.format(gap.mean), (x, place + shift), color="0.3", size=8, **where)
         else:
             axes.plot([gap.low, gap.high], [place + shift] * 2, color=colour, linewidth=1.2)
             axes.plot(gap.mean, place + shift, marker, color=colour, markersize=4)
@@ -37,7 +44,7 @@ def gaps_figure(
 ) -> Figure:
     """A dot and a 95% interval for each difference, in panels that share one scale.
 
-    A dashed line marks the ``threshold`` of a claim. Differences below −``widest`` are written out.
+    A dashed line marks the ``threshold`` of a claim. Differences beyond ±``widest`` are written out.
     """
     lines = next(iter(gaps.values()))
     series = list(next(iter(lines.values())))
