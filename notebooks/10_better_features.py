@@ -85,9 +85,9 @@ its_patches = cut_patches(stack[:1])
 lively = np.flatnonzero(its_patches.std(axis=1) >= its_patches.std(axis=1).max() / 2)
 with figure(
     "patches",
-    caption="Eight patches of one image, each in a frame of its own colour. Most hold a piece of an "
-    "edge or a stroke.",
-    alt="An image with eight small coloured frames on it, beside enlarged copies of what they hold.",
+    caption="Eight patches of one image, each in a frame of its own colour. Most hold a piece of "
+    "an edge or a stroke.",
+    alt="An image with eight small coloured frames, beside enlarged copies of what they hold.",
 ):
     plots.show_patches(stack[0], its_patches, np.random.RandomState(seed).choice(lively, 8))
 
@@ -119,10 +119,10 @@ whitened = patches @ Omega
 with figure(
     "whitening",
     caption="Left and middle: each dot is a patch. Before whitening, a pixel tends to resemble its "
-    "neighbour, so the cloud leans along the diagonal. Right: before whitening, a few directions hold "
-    "most of the variance.",
-    alt="Two clouds of dots, the first stretched along the diagonal and the second rounder, and two "
-    "curves of variance, the first falling steeply and the second nearly flat.",
+    "neighbour, so the cloud leans along the diagonal. Right: before whitening, a few directions "
+    "hold most of the variance.",
+    alt="Two clouds of dots, the first stretched along the diagonal and the second rounder, and "
+    "two curves of variance, the first falling steeply and the second nearly flat.",
 ):
     plots.show_whitening(patches, whitened)
 
@@ -138,8 +138,8 @@ filters = draw_filters(whitened, 128, np.random.RandomState(seed))
 # %% tags=["hide-input"]
 with figure(
     "filters",
-    caption="The 128 filters. They are pieces of the training images, with their edges sharpened by "
-    "whitening.",
+    caption="The 128 filters. They are pieces of the training images, with their edges sharpened "
+    "by whitening.",
     alt="A grid of 128 small tiles that show edges, corners and spots at many angles.",
 ):
     plots.show_filters(filters)
@@ -197,8 +197,8 @@ scores = pd.DataFrame([intervals.fraction_right(right[name]) for name in right],
 with figure(
     "patch-steps",
     caption="Test accuracy on one split, with 95% confidence intervals. *Random filters* are noise "
-    "in place of patches. *One cell* pools over the whole image, and so forgets where a pattern was.",
-    alt="Six dots with intervals: pixels, all the steps, and four variants that each lack one step.",
+    "in place of patches. *One cell* pools over the whole image, so it forgets where a pattern is.",
+    alt="Six dots with intervals: pixels, all the steps, and four variants that each lack one.",
 ):
     plots.show_accuracies({"": scores})
 say(patch_lesson.describe_ablation(right))
@@ -214,8 +214,8 @@ full = read_results(COMMITTED_STUDY)
 gains = gaps.patches(full)
 with figure(
     "patches-in-the-study",
-    caption="Validated accuracy, averaged over the four sizes. Compare the gap between the two dots "
-    "of a row, which is due to the features, with the gaps between rows, which are due to the "
+    caption="Validated accuracy, averaged over the four sizes. Compare the gap between the two "
+    "dots of a row, which is due to the features, with the gaps between rows, which are due to the "
     "classifier.",
     alt="For four data sets, the accuracy of three classifiers on pixels and on patch features, "
     "minus that of LRSR-eLSR on pixels.",
@@ -257,7 +257,7 @@ show_table(patch_lesson.study_table(full).round(1), folded="Mean accuracy (%) at
 stored = patch_lesson.pretrained()
 with figure(
     "pretrained",
-    caption="Test accuracy on one split and at most 600 test images, with 95% confidence intervals. "
+    caption="Accuracy on at most 600 test images of one split, with 95% confidence intervals. "
     "The network gets the same small grey images as the others, enlarged to 224×224.",
     alt="For four data sets, the accuracy of ridge regression on pixels, on patch features and on "
     "the features of a pretrained network.",

@@ -44,7 +44,7 @@ def gaps_figure(
 ) -> Figure:
     """A dot and a 95% interval for each difference, in panels that share one scale.
 
-    A dashed line marks the ``threshold`` of a claim. Differences beyond ±``widest`` are written out.
+    A dashed line marks the ``threshold`` of a claim. Gaps beyond ±``widest`` are written out.
     """
     lines = next(iter(gaps.values()))
     series = list(next(iter(lines.values())))
