@@ -212,7 +212,7 @@ def final_test(comparison: Comparison) -> FinalTest:
     """Train the winner and AutoLSR on the final training set, and label the samples set aside."""
     dataset, plan, winner = comparison.dataset, comparison.plan, comparison.winner
     X, y, X_test = dataset.X[plan.train], dataset.y[plan.train], dataset.X[plan.test]
-    model = auto = clone(comparison.methods["AutoLSR"][0]).fit(X, y)
+    model = auto = clone(quick.quick_methods(dataset)["AutoLSR"][0]).fit(X, y)
     probabilities = auto.predict_proba(X_test)
     predicted = auto.classes_[probabilities.argmax(axis=1)]
     if winner != "AutoLSR":
