@@ -271,7 +271,7 @@ say(patch_lesson.describe_pretrained(stored))
 # is far from the large colour photographs that the network learnt from. We tried one general
 # network, and a network that was trained on faces would probably do much better on faces.
 #
-# Patch features see only 5 pixels at a time and forgive only small shifts. Use them when the images
+# Patch features see only 5×5 pixels at a time and forgive only small shifts. Use them when the images
 # are small and aligned, or when you cannot download a model. Reach for a pretrained network when the
 # subject varies in position, size, pose or background, as in everyday photographs. All that you have
 # learnt still applies then: save the network's features as a table, and give that to `elsr fit`.

@@ -68,8 +68,9 @@ say(
 #
 # $$\frac{1}{2}\|WX - H - E\|^2 + \frac{\lambda_1}{2}\|W\|^2 + \lambda_2\|E^\top\|_{2,1} + \lambda_3\|W\|_* \qquad (11.1)$$
 #
-# As before, the targets $H$ are learnt, and must keep a margin of 1. Now $E$ can be zero for most
-# samples and absorb the residuals of a few. We hope that this limits the harm done by wrong labels.
+# As before, the targets $H$ are learnt and must keep a margin of 1, and the last term keeps the rank
+# of $W$ low. Now $E$ can be zero for most samples and absorb the residuals of a few. We hope that
+# this limits the harm done by wrong labels.
 #
 # ## 2. The solver
 #
@@ -211,12 +212,13 @@ say(own.lead_with_wrong_labels("RowNoise"))
 own.show_tables("accuracy_", "_validated")
 own.show_tables("tests_")
 sentence, metrics = own.standing()
-finding(sentence, live_accuracy=metrics.get("accuracy_subset"))
+finding(sentence, live_accuracy=metrics.get("accuracy_the_subset"))
 
 # %% [markdown]
 # With several data sets, accuracies are on different scales, so it is usual to compare *ranks*
-# (Demšar, 2006). Friedman's test asks whether the methods' mean ranks differ at all. If they do, two
-# methods differ when their mean ranks are further apart than the **critical difference**.
+# (Demšar, 2006). Here a rank is a place in the order of accuracy: 1 for the best method, 2 for the
+# next. Friedman's test asks whether the methods' mean ranks differ at all. If they do, two methods
+# differ when their mean ranks are further apart than the **critical difference**.
 
 # %% tags=["hide-input"]
 own.show(own.figures.ranking())
@@ -236,15 +238,16 @@ own.show(own.figures.ranking())
 
 # %%
 export_tables(folder, reference="SampleNoise", command="chapter 11")
-print((folder / "tables" / "accuracy_subset_validated.tex").read_text(encoding="utf-8"))
+print((folder / "tables" / "accuracy_the_subset_validated.tex").read_text(encoding="utf-8"))
 
 # %% [markdown]
 # For a real study, copy the cell that defines the class into a file, `my_method.py`, and work from a
 # terminal in that folder:
 #
 # ```sh
-# elsr study --out mine --data digits --method my_method:SampleNoise --method LRSReLSR --method DLSR \
-#     --grid '{"lambda1": [0.03, 0.3, 3], "lambda2": [0.03, 0.1, 0.3, 1]}' --experiment benchmark \
+# elsr study --out mine --data digits --method my_method:SampleNoise \
+#     --grid '{"lambda1": [0.03, 0.3, 3], "lambda2": [0.03, 0.1, 0.3, 1]}' \
+#     --method LRSReLSR --method DLSR --experiment benchmark \
 #     --experiment curves --experiment pairs --experiment ablation --experiment corruption
 # elsr tables mine --reference SampleNoise    # LaTeX tables and PDF figures, in mine/tables
 # elsr report --study mine                    # chapters 7 and 8, about your method

@@ -16,7 +16,7 @@ def _show(axes: Axes, image: ndarray, title: str) -> None:
     """Height × width × channel, stretched from black to white."""
     image = (image - image.min()) / (np.ptp(image) or 1)
     axes.imshow(image if image.shape[2] == 3 else image[..., 0], "gray", vmin=0, vmax=1)
-    axes.set(title=title, xticks=[], yticks=[])
+    axes.set(title=title, xticks=[], yticks=[], frame_on=False)
 
 
 def _tiles(patches: ndarray, columns: int) -> ndarray:

@@ -28,7 +28,7 @@ def small_part(dataset: Dataset, per_class: int, seed: int) -> tuple[Dataset, in
     each = Budget(_QUICK.rows // len(set(dataset.y[rows])))
     of_class = (rows[dataset.y[rows] == label] for label in sorted(set(dataset.y[rows])))
     kept = sorted(row for its in of_class for row in each.sample(dataset.y, seed, its))
-    part = Dataset(dataset.X[kept], dataset.y[kept], dataset.image_shape, name="subset")
+    part = Dataset(dataset.X[kept], dataset.y[kept], dataset.image_shape, name="the subset")
     return part, max(2, min(per_class, 25, 2 * (largest_per_class(part.y) + 1) // 3))
 
 
@@ -104,8 +104,9 @@ class OwnStudy:
                 clear = tests.points[tests.holm < significance.LEVEL]
                 sentence += (
                     f" Of {len(tests)} other methods, it is significantly better than "
-                    f"{sum(clear < 0)}, significantly worse than {sum(clear > 0)}, and cannot be "
-                    f"told apart from {len(tests) - len(clear)}."
+                    f"{sum(clear < 0) or 'none'}, significantly worse than "
+                    f"{sum(clear > 0) or 'none'}, and cannot be told apart from "
+                    f"{len(tests) - len(clear) or 'none'}."
                 )
             sentences.append(sentence)
         lacking = f"{as_text(self.reference)} has no result in the benchmark."
