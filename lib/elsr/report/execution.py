@@ -20,6 +20,7 @@ from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
 from tqdm import tqdm
 
+from elsr.report import forking
 from elsr.report.parameters import NotebookJob
 
 # Started first, so that no core waits for them at the end.
@@ -74,21 +75,22 @@ def kernel_pool(
     """Threads, and a function with which they run a job. An error in the block ends all kernels."""
     stopping = Event()
     kernels: list[AsyncKernelManager] = []
-    log = TemporaryFile("a+b")  # noqa: SIM115
+    log, environment = TemporaryFile("a+b"), os.environ | _ENVIRONMENT  # noqa: SIM115
 
     class Kernel(AsyncKernelManager):
         """This very Python, whatever the user has installed under the name ``python3``."""
 
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
             self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
-            await super().start_kernel(**options, env=os.environ | _ENVIRONMENT, stderr=log)
+            self.provisioner = starter(kernel_spec=self.kernel_spec, parent=self)
+            await super().start_kernel(**options, env=environment, stderr=log)
             kernels.append(self)
 
     def before_cell(**_: Any) -> None:
         if stopping.is_set():
             raise InterruptedError
 
-    with log, ThreadPoolExecutor(workers) as pool:
+    with log, forking.provisioner(environment, log) as starter, ThreadPoolExecutor(workers) as pool:
         options = {
             "kernel_manager_class": Kernel,
             "extra_arguments": _ARGUMENTS,
