@@ -38,7 +38,7 @@ verify: .venv/installed
 
 study: .venv/installed-dev
 	$(BIN)/elsr study --out reports/study $(ARGS)
-	$(BIN)/python -c "from elsr.study.running.early_stopping import *; write_yaleb_curves()"
+	$(BIN)/python tests/benchmarks/yaleb_rounds.py
 	$(MAKE) notebooks
 	$(BIN)/python -c "from elsr.report.summary import refresh; refresh()"
 

@@ -80,7 +80,7 @@ with figure(
     alt="A four by four grid of grey squares that form a seven, each marked with its brightness. "
     "Below it, the same sixteen squares lie in a single row.",
 ):
-    plots.show_pixel_values(seven)
+    plots.images.show_pixel_values(seven)
 
 # %% [markdown]
 # `ravel` **flattens** the grid into a single row, and `reshape(4, 4)` would bring the grid back. A
@@ -123,7 +123,7 @@ if dataset.image_shape:
         "Always look: if your images are scrambled or on their side, they were read wrongly.",
         alt=f"{len(shown)} small images side by side, one from each class, under their labels.",
     ):
-        plots.show_images(dataset.X[shown], dataset.image_shape, titles=dataset.y[shown])
+        plots.images.show_images(dataset.X[shown], dataset.image_shape, titles=dataset.y[shown])
 else:
     names = dataset.feature_names and dataset.feature_names[:6]
     first_rows = pd.DataFrame(dataset.X[shown, :6], index=dataset.y[shown], columns=names)
@@ -199,7 +199,7 @@ with figure(
     caption="Ten rows of the file, each reshaped with `reshape(20, 20)`. Something is wrong.",
     alt="The ten digits, each mirrored in its diagonal so that it seems to lie on its side.",
 ):
-    plots.show_images(X[::500], (20, 20), titles=y[::500])
+    plots.images.show_images(X[::500], (20, 20), titles=y[::500])
 
 # %% [markdown]
 # Every digit is mirrored in its diagonal. The reason is that there are two ways to flatten a grid.
@@ -225,7 +225,7 @@ with figure(
     caption="The same rows after transposing each image. Notice the label above the zero.",
     alt="The digits 0 to 9, upright. The zero is labelled 10, and the others 1 to 9.",
 ):
-    plots.show_images(upright[::500], (20, 20), titles=y[::500])
+    plots.images.show_images(upright[::500], (20, 20), titles=y[::500])
 
 # %% [markdown]
 # This matters only to our eyes. A classifier that gives each pixel its own weight does not know which
@@ -275,7 +275,7 @@ with figure(
     alt="A wall of 5,000 tiny handwritten digits in ten bands, from zeros at the top to nines at "
     "the bottom.",
 ):
-    plots.show_picture(montage, width=7)
+    plots.images.show_picture(montage, width=7)
 
 # %% [markdown]
 # The picture shows something that the shapes did not: the file is sorted by class. If we trained on its
@@ -338,7 +338,7 @@ with figure(
     alt="Four panels: the matrix L, which is zero except for a narrow diagonal band; a 28 by 28 "
     "three; the same three squeezed to 20 rows; and the final 20 by 20 three.",
 ):
-    plots.show_resizing(L, large[1500])
+    plots.images.show_resizing(L, large[1500])
 
 # %% [markdown]
 # The small negative weights keep edges sharp. They also overshoot beside a pen stroke, which is why some

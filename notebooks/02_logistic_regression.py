@@ -130,7 +130,9 @@ with figure(
     alt="Six points at height 0 or 1 against hours of study. An S-shaped curve rises through them "
     "and crosses one half at 3.5 hours. A flat dashed line lies at one half.",
 ):
-    plots.show_fitted_curve(hours, passed, {"θ = (0, 0)": np.zeros(2), "θ = (−3.5, 1)": guess})
+    plots.logistic.show_fitted_curve(
+        hours, passed, {"θ = (0, 0)": np.zeros(2), "θ = (−3.5, 1)": guess}
+    )
 
 # %% [markdown]
 # ## The cost: how bad are these weights?
@@ -174,7 +176,7 @@ with figure(
     alt="Left, the sigmoid rises from 0 to 1 as the score goes from minus 6 to 6. Right, two "
     "loss curves: each is near zero on its correct side, and rises in a line on the other.",
 ):
-    plots.show_sigmoid_and_loss()
+    plots.logistic.show_sigmoid_and_loss()
 
 # %% [markdown]
 # The likelihood alone has a weakness. Suppose that some pixel has ink in only one training image. We
@@ -427,7 +429,7 @@ paths = {rate: descent_path(*toy, rate, 60) for rate in rates}
 # %% tags=["hide-input"]
 slider(
     "learning-rate",
-    plots.learning_rate_frames(lambda theta: cost(theta, *toy), paths),
+    plots.optimizers.learning_rate_frames(lambda theta: cost(theta, *toy), paths),
     list(paths),
     label="learning rate α",
     start=3,
@@ -540,7 +542,7 @@ with figure(
     alt="Left, the cost of each class and their mean against the iteration, with a dotted line at "
     f"the optimum. Right, the training accuracy, ending at {descent.accuracies[shown[-1]]:.1%}.",
 ):
-    plots.show_descent(
+    plots.logistic.show_descent(
         shown,
         np.array([descent.costs[step] for step in shown]),
         [descent.accuracies[step] for step in shown],
@@ -667,7 +669,7 @@ with figure(
     alt=f"A grid of true classes against predicted classes. Of {len(truth)} samples, "
     f"{len(truth) - len(pairs)} lie on the diagonal.",
 ):
-    plots.show_confusion(truth, test.predicted)
+    plots.images.show_confusion(truth, test.predicted)
 
 # %% tags=["hide-input"]
 truth, shape = test.part.y_test, test.part.dataset.image_shape
@@ -682,7 +684,7 @@ if worst and shape:
         alt=f"{len(worst)} wrongly labelled images, each under its true and its predicted class.",
     ):
         titles = [f"{truth[i]} → {test.predicted[i]}" for i in worst]
-        plots.show_images(test.part.X_test[worst], shape, titles=titles)
+        plots.images.show_images(test.part.X_test[worst], shape, titles=titles)
 
 # %% [markdown]
 # ## What has the model learnt?
@@ -707,7 +709,9 @@ with figure(
     alt="Three labelled panels with one column per class: the average sample, the weights at "
     "lambda 0.1, and the weights at lambda 100. Positive weights are red and negative ones blue.",
 ):
-    plots.show_weights(averages, {value: weights[value] for value in (0.1, 100)}, used.dataset)
+    plots.logistic.show_weights(
+        averages, {value: weights[value] for value in (0.1, 100)}, used.dataset
+    )
 
 # %% [markdown]
 # The weights are not a portrait of the class. They mark where it *differs* from the others. With digits,
@@ -726,7 +730,7 @@ weights = {value: fit.model.coef_ for value, fit in sweep.items()}
 best = max(sweep.values(), key=lambda fit: fit.held_out)
 slider(
     "penalty-strength",
-    plots.penalty_frames(weights, accuracies, best.part.dataset),
+    plots.logistic.penalty_frames(weights, accuracies, best.part.dataset),
     list(sweep),
     label="penalty strength λ",
     start=list(sweep).index(best.model.lam),

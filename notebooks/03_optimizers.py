@@ -54,6 +54,7 @@ max_gb = 4.0  # refuse data that need more memory than this
 # %%
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import islice
 from time import thread_time
 from types import SimpleNamespace
@@ -68,6 +69,7 @@ from elsr.core.logistic import cost, cost_and_gradient, gradient, log_loss, sigm
 from elsr.core.optimizers import minimize_until
 from elsr.datasets import Split, cut_down
 from elsr.models import checks
+from elsr.study.claims import Claim
 from elsr.tutorial import (
     as_text,
     blog,
@@ -80,6 +82,7 @@ from elsr.tutorial import (
     show_source,
     show_table,
     use_style,
+    with_and,
 )
 
 use_style()
@@ -287,7 +290,7 @@ with figure(
     alt="A curve of cost against step length that dips and then climbs steeply. Rejected steps lie "
     "above a dotted line at the starting cost, and the accepted step lies below it.",
 ):
-    plots.show_line_search(lambda length: cost(far + length * move, *toy), tried)
+    plots.optimizers.show_line_search(lambda length: cost(far + length * move, *toy), tried)
 
 # %% [markdown]
 # A line search chooses a step length at every iteration, so there is no learning rate left for us to tune.
@@ -359,7 +362,7 @@ with figure(
     "stops short of the optimum. BFGS reaches it in a few, and Newton's method in a straight line.",
 ):
     paths = {"Descent": by_descent, "BFGS": by_bfgs, "Newton": by_newton}
-    plots.show_paths(lambda theta: cost(theta, *toy), paths)
+    plots.optimizers.show_paths(lambda theta: cost(theta, *toy), paths)
 
 # %% [markdown]
 # ### Exercise 3.3: multiply by the Hessian without forming it
@@ -625,7 +628,7 @@ with figure(
     alt="Eight panels of falling curves on logarithmic axes: the cost's distance from the optimum "
     "against evaluations. The table below gives where each curve ends.",
 ):
-    plots.show_race(race.runs, race.optimum)
+    plots.optimizers.show_race(race.runs, race.optimum)
 finished = [method for method, log in race.runs.items() if log.steepest.min() <= 1e-6]
 lowest, highest = race.curvatures[[0, -1]]
 condition = f"about {float(f'{highest / lowest:.1g}'):,.0f}" if lowest > 1e-12 * highest else "huge"
@@ -690,7 +693,7 @@ with figure(
     alt="Two panels with a row of dots for each of SciPy's methods: the number "
     "of evaluations, and the final cost minus the optimum.",
 ):
-    plots.show_work(trained.results)
+    plots.optimizers.show_work(trained.results)
 apart = trained.results.query("method == 'TNC'").excess.abs().max()
 agreement = "agree to within 0.0001" if apart < 1e-4 else f"differ by up to {apart:.1g}"
 finding(
@@ -725,8 +728,33 @@ finding(
 # The blog makes three claims that we can test. B1 is about the accuracy of 10,000 iterations of gradient
 # descent, which chapter 2 runs and judges. B2 says that TNC is more accurate and many times faster. B3
 # puts SciPy's four methods in order of efficiency, and says that TNC also gives the best result.
-# Seconds depend on the computer, so we judge speed by evaluations, and require a clear lead. With
-# other data or settings than the blog's, a claim is marked "not applicable".
+#
+# Seconds depend on the computer, so we judge speed by evaluations. Even those move a little with
+# rounding error, so we require a lead by a factor of 1.25. The blog times gradient descent at over 2
+# minutes and TNC at under 20 seconds, so we take "many times faster" to mean six times. With other
+# data or settings than the blog's, a claim is marked "not applicable".
+
+
+# %% tags=["blog-rules"]
+def is_above_one(ratio: float) -> str:
+    return "holds" if ratio > 1.25 else "does not hold" if ratio < 1 / 1.25 else "inconclusive"
+
+
+def judge_blog(results: pd.DataFrame, tnc_accuracy: float) -> SimpleNamespace:
+    table = results.pivot(index="class", columns="method")
+    speed_up = 10_000 / table.evaluations.TNC.mean()
+    b2 = is_above_one(speed_up / 6) if f"{tnc_accuracy:.2%}" == "96.46%" else "does not hold"
+
+    leads = {}  # how many times as many evaluations the second method needs
+    for first, second in [("TNC", "CG"), ("CG", "BFGS"), ("CG", "L-BFGS-B")]:
+        totals = table.evaluations[[first, second]].dropna().sum()
+        leads[first, second] = totals[second] / totals[first]
+    is_lowest = table.excess.idxmin(axis=1) == "TNC"
+    b3 = is_above_one(min(leads.values())) if is_lowest.mean() >= 0.5 else "does not hold"
+    if b3 == "holds" and not is_lowest.all():
+        b3 = "inconclusive"
+    return SimpleNamespace(b2=b2, b3=b3, speed_up=speed_up, leads=leads, is_lowest=is_lowest)
+
 
 # %%
 if repeat_descent:  # chapter 2's long run, for a report that leaves that chapter out
@@ -739,16 +767,40 @@ if repeat_descent:  # chapter 2's long run, for a report that leaves that chapte
     show_claims([blog.claim_b1(reached, evidence="")])
 
 # %% tags=["hide-input"]
-applies = trained.lam == blog.LAM and blog.is_its_data(trained.samples)
-tnc_work = trained.results.query("method == 'TNC'").evaluations.mean()
-b3 = blog.claim_b3(trained.results if applies else None)
-show_claims([blog.claim_b2(trained.tnc if applies else None, tnc_work), b3])
-if applies:
+b2 = Claim(
+    "B2",
+    "SciPy's TNC optimiser reaches 96.46%, many times faster than gradient descent",
+    "That accuracy, with at most 1/6 of descent's 10,000 evaluations",
+)
+b3 = Claim(
+    "B3",
+    "With SciPy's default settings, TNC is more efficient than CG, and CG than BFGS and L-BFGS; "
+    "and TNC gives the best result",
+    "In each pair, the second needs over 1.25 times as many evaluations on the classes that both "
+    "were given; and TNC ends at the lowest cost in every class",
+)
+if trained.lam == blog.LAM and blog.is_its_data(trained.samples):
+    found = judge_blog(trained.results, trained.tnc)
+    bound = max((n for n in (1, 2, 6, 20, 200) if n < found.speed_up), default=None)
+    saving = f"under 1/{bound} of the evaluations" if bound else "no fewer evaluations"
+    outcomes = [
+        {
+            "holds": f"{first} needs fewer evaluations than {second}",
+            "does not hold": f"{first} needs more than {second}",
+            "inconclusive": f"{first} and {second} are close",
+        }[is_above_one(lead)]
+        for (first, second), lead in found.leads.items()
+    ]
+    outcomes.append(f"TNC ends lowest in {sum(found.is_lowest)} of {len(found.is_lowest)} classes")
+    shown = {"evidence": "work-per-class"}
+    b2 = replace(b2, figure=f"{trained.tnc:.2%}, with {saving}", verdict=found.b2, **shown)
+    b3 = replace(b3, figure=with_and(outcomes), verdict=found.b3, **shown)
     finding(
         "The blog says that TNC is the most efficient of SciPy's optimisers, with CG next and BFGS "
         f"and L-BFGS last, and that TNC gives the best result. We find that {b3.figure}. As a "
         f"whole, the claim {'is ' * (b3.verdict == 'inconclusive')}{b3.verdict}."
     )
+show_claims([b2, b3])
 
 # %% [markdown]
 # Counting evaluations is not the only fair measure. By the clock, BFGS also pays for its matrix, so

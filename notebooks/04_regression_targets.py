@@ -52,6 +52,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 from numpy import ndarray
+from sklearn.linear_model import LinearRegression, QuantileRegressor
 
 from elsr import DLSR, LSR, ReLSR, plots
 from elsr.core.prox import one_hot, retarget
@@ -147,7 +148,7 @@ with figure(
     alt="Three well-separated clusters in a row. The region predicted for the middle cluster is a "
     "narrow wedge that misses most of its points. At that cluster all three scores are near 1/3.",
 ):
-    plots.show_toy_weights(W_lsr, toy_X, toy_y, one_hot(toy_y), "LSR")
+    plots.targets.show_toy_weights(W_lsr, toy_X, toy_y, one_hot(toy_y), "LSR")
 
 # %% [markdown]
 # The right panel shows what went wrong. Least squares makes the thin lines as short as it can, and
@@ -201,7 +202,7 @@ with figure(
     "and below that point, which contains sample a. ReLSR allows a half-plane that contains a and "
     "c.",
 ):
-    plots.show_allowed_targets()
+    plots.targets.show_allowed_targets()
 
 # %% [markdown]
 # ### Dragging the targets
@@ -254,7 +255,7 @@ with figure(
     alt="The same three clusters. The middle region is now wide enough for almost all of its "
     "points. The blue and green scores cross below the flat orange score.",
 ):
-    plots.show_toy_weights(W_dlsr, toy_X, toy_y, T_dlsr, "DLSR")
+    plots.targets.show_toy_weights(W_dlsr, toy_X, toy_y, T_dlsr, "DLSR")
 
 # %% [markdown]
 # Dragging helps, but it still compares each score with the fixed marks 0 and 1. The flat orange
@@ -322,7 +323,7 @@ with figure(
     alt="The same three clusters, each now wholly inside its own region. The orange score is flat "
     "at about 1, well above the point where the blue and green scores cross.",
 ):
-    plots.show_toy_weights(W_relsr, toy_X, toy_y, T_relsr, "ReLSR")
+    plots.targets.show_toy_weights(W_relsr, toy_X, toy_y, T_relsr, "ReLSR")
 
 finding(
     f"Fixed 0/1 targets can fail on an easy problem. Of {len(toy_y)} points in three clusters in a "
@@ -398,7 +399,8 @@ with figure(
     alt="Test accuracy against the ridge penalty, with one curve per method. "
     + " ".join(f"{m} peaks at {c.max():.1f}%, at {c.idxmax():g}." for m, c in curves.items()),
 ):
-    plots.show_penalty_curves(curves)
+    axes = curves.plot(logx=True, style=["o-", "s-", "^-"], figsize=(6.8, 3.2))
+    axes.set(xlabel="ridge penalty λ (logarithmic scale)", ylabel="test accuracy (%)")
 
 # %% [markdown]
 # The gap between two methods can depend greatly on the penalty, so a comparison at one shared
@@ -455,7 +457,16 @@ say(
 # Real data contain mistakes: a wrong label, or a face half hidden by a scarf. A sample that lies
 # far from the rest is called an **outlier**. Under the squared loss, one error of 10 costs as much
 # as a hundred errors of 1, so the fit will give up a great deal to reduce it. Under the absolute
-# loss it costs only as much as ten.
+# loss it costs only as much as ten. Let us fit a straight line under each loss, to ten samples of
+# which one is wrong. (scikit-learn calls a fit under the absolute loss *quantile regression*.)
+
+# %%
+x = np.linspace(0, 1, 10)[:, None]
+target = x.ravel() + np.random.RandomState(1).normal(scale=0.04, size=10)  # the true slope is 1
+target[8] = -1.2
+fits = {"squared loss": LinearRegression(), "absolute loss": QuantileRegressor(alpha=0)}
+for loss, fit in fits.items():
+    print(f"Under the {loss}, the slope is {fit.fit(x, target).coef_[0]:.2f}.")
 
 # %% tags=["hide-input"]
 with figure(
@@ -466,7 +477,9 @@ with figure(
     alt="Left: a parabola and a V shape. Right: nine points on a rising line, and one point far "
     "below it. The least squares line is nearly flat, while the absolute loss follows the nine.",
 ):
-    plots.show_outlier()
+    plots.targets.show_outlier(
+        x.ravel(), target, {loss: fit.predict(x) for loss, fit in fits.items()}
+    )
 
 # %% [markdown]
 # A method that a few bad samples cannot spoil is called **robust**. Robust methods replace some of
@@ -519,6 +532,20 @@ np.linalg.svd([[1, 2, -2], [2, 4, -4]], compute_uv=False)
 # If we keep only the first few layers, we get the closest possible matrix of that rank (Eckart and
 # Young 1936). When the later singular values are small, little is lost.
 
+
+# %%
+def first_layers(X: ndarray, count: int) -> ndarray:
+    U, sigma, Vt = np.linalg.svd(X, full_matrices=False)
+    return U[:, :count] * sigma[:count] @ Vt[:count]
+
+
+cloud = np.array([[1.0, -0.15], [0.55, 0.27]]) @ np.random.RandomState(3).normal(size=(2, 40))
+directions, strengths, _ = np.linalg.svd(cloud)
+flattened = first_layers(cloud, 1)
+print(
+    f"singular values: {strengths.round(1)}   error of one layer: {np.linalg.norm(cloud - flattened):.1f}"
+)
+
 # %% tags=["hide-input"]
 with figure(
     "singular-directions",
@@ -528,14 +555,23 @@ with figure(
     alt="A long, thin cloud of points. A long arrow points along the cloud and a short arrow "
     "across it. In the second panel, each point has been moved onto the cloud's long axis.",
 ):
-    plots.show_singular_directions()
+    plots.svd.show_singular_directions(cloud, directions, strengths, flattened)
 
 # %% [markdown]
 # The same happens with images. Take 60 handwritten threes as the columns of a matrix. Each has 784
 # pixels, but they resemble each other so much that a few layers describe most of them.
 
-# %% tags=["hide-input"]
+# %%
 digits = load_dataset("digits")
+threes = digits.X[digits.y == 3][:60].T
+shuffled = np.random.default_rng(0).permuted(threes, axis=0)  # each image in an order of its own
+spectra = {
+    "the images": np.linalg.svd(threes, compute_uv=False),
+    "with pixels shuffled": np.linalg.svd(shuffled, compute_uv=False),
+}
+copies = {count: first_layers(threes, count) for count in (1, 3, 10, 30)} | {"all": threes}
+
+# %% tags=["hide-input"]
 with figure(
     "low-rank-threes",
     caption="Left: the singular values of 60 threes fall quickly. If we shuffle the pixels of each "
@@ -546,7 +582,7 @@ with figure(
     "curve for shuffled pixels. Four threes are rebuilt from 1, 3, 10 and 30 singular values, and "
     "turn from identical blurs into distinct digits.",
 ):
-    plots.show_low_rank_images(digits.X[digits.y == 3][:60].T, digits.image_shape, [1, 3, 10, 30])
+    plots.svd.show_low_rank_images(spectra, copies)
 
 # %% [markdown]
 # So "these samples are correlated" can be said precisely: their matrix is close to one of low rank.

@@ -131,7 +131,7 @@ with figure(
     "rank: W equals a narrow matrix A times a flat matrix B. Classifying: W times a new sample "
     "gives scores, and the training sample with the nearest scores supplies the label.",
 ):
-    plots.show_model()
+    plots.framework.show_model()
 
 # %% [markdown]
 # ### What the name means
@@ -189,7 +189,7 @@ with figure(
     alt="Left: two bowl-shaped curves, each with a corner at zero. Right: a function that is zero "
     "between minus 1 and 1, and rises with slope 1 outside that interval.",
 ):
-    plots.show_soft_threshold()
+    plots.proximal.show_soft_threshold()
 
 # %% [markdown]
 # There is a general rule behind this. At a corner, many straight lines touch the graph from below, and
@@ -221,7 +221,7 @@ print("z - e:", z - e)
 shrinking = [[2.4, -1.6, 1.1, 0.5, 2], [1.2, -1.4, -0.9, 0.3, 1.3], [-0.3, 0.8, 1.4, -0.7, 0.2]]
 slider(
     "three-proximal-operators",
-    plots.threshold_frames(np.array([*shrinking, [0.4, 0.2, -0.1, 0.6, -0.4]])),
+    plots.proximal.threshold_frames(np.array([*shrinking, [0.4, 0.2, -0.1, 0.6, -0.4]])),
     [0, 0.5, 1, 1.5, 2, 3],
     label="threshold τ",
     caption="Three proximal operators act on one 4 × 5 matrix. Above: the sizes that each one "
@@ -265,7 +265,7 @@ with figure(
     alt="Three plots of circular contours in the plane of w and q, with the diagonal line w = q. "
     "The centre of the circles moves from (3, 1) to (2.5, 1.5), and then onto the line at (2, 2).",
 ):
-    plots.show_multiplier([0, 0.5, 1])
+    plots.lagrange.show_multiplier([0, 0.5, 1])
 
 # %% [markdown]
 # The price $C$ is called a **Lagrange multiplier**, or a **dual variable**. The original unknowns,
@@ -321,7 +321,7 @@ with figure(
     alt="Two staircase paths from the origin in the plane of w and q. With the spring alone the "
     "path ends at (2, 1), off the line w = q. With ADMM it climbs along the line to (2, 2).",
 ):
-    plots.show_two_variables(
+    plots.lagrange.show_two_variables(
         {
             "The spring alone": two_variable_admm(False),
             "Spring and price: ADMM": two_variable_admm(),
@@ -361,7 +361,7 @@ with figure(
     alt="Left: a horizontal line at 1 with a single point at 0, and a V shape. Right: a U-shaped "
     "curve that touches the horizontal line at height 2, where a is the square root of 2.",
 ):
-    plots.show_rank_surrogates()
+    plots.svd.show_rank_surrogates()
 
 # %% [markdown]
 # <details><summary>Proof for matrices</summary>
@@ -503,7 +503,7 @@ with figure(
     alt="Three 3 by 5 grids of numbers: W before the step, W after it, and the change. The largest "
     "weights lie on the diagonal, and all of them shrink.",
 ):
-    plots.show_change("W", basis.restore(s0.W), basis.restore(s1.W), "class", "feature")
+    plots.admm.show_change("W", basis.restore(s0.W), basis.restore(s1.W), "class", "feature")
 
 # %% [markdown]
 # A check is useful only if it can fail. Let us make a common mistake, and give $C$ the wrong sign:
@@ -544,7 +544,7 @@ with figure(
     alt="Three bars, of which two rise above a dashed line at 1. Beside them, the matrix E before "
     "and after the step has two rows of small numbers and one row of zeros.",
 ):
-    plots.show_noise_step(s1.W @ X - s1.H, s1.E, s2.E, tiny.lambda2)
+    plots.admm.show_noise_step(s1.W @ X - s1.H, s1.E, s2.E, tiny.lambda2)
 
 # %% [markdown]
 # After this step, no row of $WX - H - E$ is longer than $\lambda_2$. That limits how hard any row
@@ -622,7 +622,7 @@ with figure(
     alt="Three curves of singular values against repeats. Two rise to dashed horizontal lines "
     "within about five repeats, and the third falls to zero.",
 ):
-    plots.show_factor_steps(Z, products, threshold)
+    plots.admm.show_factor_steps(Z, products, threshold)
 
 # %% [markdown]
 # So steps 3 and 4 work towards the proximal operator of the nuclear norm, without ever computing an
@@ -664,7 +664,7 @@ with figure(
     alt="Nine grey bands of equal height, one per sample. In each, one score is moved up to the "
     "top edge, and the other two end at or below the bottom edge.",
 ):
-    plots.show_target_step(s4.W @ X - s4.E, s4.H, s5.H, y)
+    plots.admm.show_target_step(s4.W @ X - s4.E, s4.H, s5.H, y)
 
 # %% [markdown]
 # **Another reading of the paper.** Its description of this step names only two entries, the true
@@ -710,7 +710,7 @@ with figure(
     alt="Three 3 by 5 grids of numbers: C before the step, C after it, and the change. The largest "
     "entries lie on the diagonal, and all of them grow.",
 ):
-    plots.show_change("C", basis.restore(s5.C), basis.restore(s6.C), "class", "feature")
+    plots.admm.show_change("C", basis.restore(s5.C), basis.restore(s6.C), "class", "feature")
 
 # %% [markdown]
 # ### One whole iteration
@@ -729,7 +729,7 @@ with figure(
     alt="A waterfall chart with five bars that step down, the first being the largest, and a sixth "
     "bar that steps up.",
 ):
-    plots.show_staircase([lagrangian(s) for s in (s0, s1, s2, s3, s4, s5, s6)])
+    plots.admm.show_staircase([lagrangian(s) for s in (s0, s1, s2, s3, s4, s5, s6)])
 
 # %% [markdown]
 # ADMM is therefore not simple descent. It looks for a **saddle point**, at which the primal
@@ -745,7 +745,7 @@ states = list(islice(admm.rounds(tiny, mu=1.0), 20))
 # %% tags=["hide-input"]
 slider(
     "admm-iterations",
-    plots.iteration_frames(states, basis.restore),
+    plots.admm.iteration_frames(states, basis.restore),
     [1, 2, 3, 5, 8, 12, 20],
     label="iteration",
     caption="ADMM on the tiny problem. Red is positive, blue is negative, and dark grey is exactly "
@@ -862,7 +862,7 @@ with figure(
     f"difference, and the penalty parameter. The objective goes from {first.objective:.4g} to "
     f"{final.objective:.4g}.",
 ):
-    plots.show_history(trial.history, stop=30)
+    plots.admm.show_history(trial.history, stop=30)
 
 if trial.problem.lambda3 == 0:
     say("With λ₃ = 0 the factors are not needed, so AB and μ are drawn as zero.")
@@ -948,7 +948,7 @@ with figure(
     f"{at_best}. After 30 iterations they are {at_30}.",
 ):
     both = {"At the minimum": np.array(path.best), "After 30 iterations": np.array(path.early)}
-    plots.show_singular_value_paths(path.values, both)
+    plots.svd.show_singular_value_paths(path.values, both)
 
 unchanged = path.values[[np.allclose(W, path.early[-1]) for W in path.early]]
 if len(unchanged) > 1:
@@ -981,7 +981,7 @@ else:
         alt="One small image per class, with patches of positive and negative weight.",
     ):
         shape = trial.split.dataset.image_shape
-        plots.show_images(fitted.coef_[:10], shape, titles=fitted.classes_[:10], signed=True)
+        plots.images.show_images(fitted.coef_[:10], shape, titles=fitted.classes_[:10], signed=True)
 
 # %% [markdown]
 # The obvious way to classify is to choose the class with the largest score. The paper uses the
@@ -1016,7 +1016,9 @@ if trial.split.dataset.image_shape is not None:
     ):
         pairs = np.vstack([part.X_test[shown], part.X_train[found]])
         names = np.concatenate([part.y_test[shown], part.y_train[found]])
-        plots.show_images(pairs, trial.split.dataset.image_shape, titles=names, columns=len(shown))
+        plots.images.show_images(
+            pairs, trial.split.dataset.image_shape, titles=names, columns=len(shown)
+        )
 
 # %% [markdown]
 # `model.predict` applies this rule. (With two classes, or a $W$ of rank 1, all the scores point in

@@ -137,7 +137,7 @@ with figure(
     alt="Left: a bowl-shaped curve with three parabolas beneath it, the highest of which touches "
     "it at w = 2. Right: a curve that rises from 0 at C = 0 to 2.5 at C = 1.",
 ):
-    plots.show_floors()
+    plots.convergence.show_floors()
 
 # %% [markdown]
 # Every $C$ gives a valid floor, and some give a higher one than others. At $C = 1$ the floor is
@@ -269,7 +269,7 @@ with figure(
     alt="The objective above and the dual value below, against the iteration. The gap between them "
     f"ends at {percent(gaps[999])} of the objective.",
 ):
-    plots.show_sandwich(runs.capped.objective.to_numpy(), runs.capped.bound.to_numpy())
+    plots.convergence.show_sandwich(runs.capped.objective.to_numpy(), runs.capped.bound.to_numpy())
 
 # %% [markdown]
 # Weak duality gives us a strict test of the derivation. No floor, from any iteration, may be above
@@ -347,7 +347,7 @@ with figure(
     f"cap and {percent(steady.excess)} with the small one.",
 ):
     both = {"μ up to 1e8": runs.growing, "μ up to 0.1": runs.capped}
-    plots.show_freezing(both, floor=1e-6)
+    plots.convergence.show_freezing(both, floor=1e-6)
 
 if runs.best.gap > 1e-4:
     say(f"Here the optimal value itself is known only to within {percent(runs.best.gap)}.")
@@ -472,7 +472,7 @@ with figure(
     alt="The distance from the optimal value against the iteration, on logarithmic axes, for three "
     f"runs. With the small cap, the paper's steps {admm_result}.",
 ):
-    plots.show_solvers(histories, floor=1e-6)
+    plots.convergence.show_solvers(histories, floor=1e-6)
 
 finding(
     f"Within {10 * ceil(proved.n_iter_ / 10):,} iterations on {fitted.runs.trial.name}, the "
@@ -573,7 +573,9 @@ with figure(
     f"at the optimum. On the other data it is {here[30]:.1%} and "
     f"{here[np.inf]:.1%}.",
 ):
-    plots.show_accuracy_by_round({f"Live: {name}": stopping.curves, "Stored: Yale B faces": faces})
+    plots.convergence.show_accuracy_by_round(
+        {f"Live: {name}": stopping.curves, "Stored: Yale B faces": faces}
+    )
 
 finding(
     "Solving LRSR-eLSR exactly need not help. On Yale B faces, with 10 training images per person, "
@@ -625,7 +627,7 @@ with figure(
     }
     for title, table in tables.items():
         tables[title] = table[table.groupby(["lambda1", "lambda3"], sort=False).ngroup() == 1]
-    plots.show_scatter_by_round(tables)
+    plots.convergence.show_scatter_by_round(tables)
 live = to_optimum(stopping.curves, start=1)
 say(
     f"On {stopping.trial.name}, the training samples spread in "

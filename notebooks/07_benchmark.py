@@ -68,12 +68,12 @@ from elsr.tutorial import (
     figure,
     finding,
     headline,
-    listed,
     say,
     show_claims,
     show_reading,
     show_table,
     use_style,
+    with_and,
 )
 from elsr.tutorial.live import plan_from_parameters
 
@@ -116,7 +116,10 @@ with figure(
     alt="Three rows of samples of one class: those fitted, those kept for validation, and some of "
     "the test samples.",
 ):
-    plots.show_split(one_split.dataset, one_split.parts)
+    X, y = one_split.dataset.X, one_split.dataset.y
+    strips = {name: X[rows[y[rows] == y[0]]] for name, rows in one_split.parts.items()}
+    strips = {f"{name}\n({len(samples):,})": samples for name, samples in strips.items()}
+    plots.images.show_strips(strips, one_split.dataset.image_shape)
 
 # %% [markdown]
 # Each setting is fitted twice on each split. Fitted on three quarters of the training samples and
@@ -200,11 +203,11 @@ with figure(
     alt="Test accuracy of each method on each split, beside each method's mean difference from "
     "the reference method with a confidence interval.",
 ):
-    plots.show_pairing(pairing.by_split, pairing.intervals, pairing.reference)
+    plots.intervals.show_pairing(pairing.by_split, pairing.intervals, pairing.reference)
 live_means = validated(live.rows).groupby("method").test_accuracy.mean().round(6)
 failed = sum(live.rows.status != "ok")
 finding(
-    f"On {as_text(live.plan.datasets[0].name)} with {listed(sorted(set(live.rows.per_class)))} "
+    f"On {as_text(live.plan.datasets[0].name)} with {with_and(sorted(set(live.rows.per_class)))} "
     f"training samples per class, {as_text(live_means.idxmax())} has the highest mean validated "
     f"accuracy of the {len(live_means)} methods in the small study: {live_means.max():.0%}."
     + f" {failed} of the {len(live.rows):,} fits failed."
@@ -215,7 +218,7 @@ finding(
 )
 
 # %% [markdown]
-# From here on, the function `paired` does this sum for us.
+# From here on, the function `paired` does this calculation for us.
 #
 # ### Where the mistakes fall
 #
@@ -237,7 +240,7 @@ with figure(
     "from the diagonal show which classes are mistaken for each other.",
     alt="A grid of counts with true classes as rows and predicted classes as columns.",
 ):
-    plots.show_confusion(answers.truth, answers.predicted)
+    plots.images.show_confusion(answers.truth, answers.predicted)
 
 # %% [markdown]
 # ### Enter a method of your own
@@ -340,7 +343,7 @@ with figure(
 ):
     ways = best_rival.basis.map({"as claimed": "best on test", "validated": "validated"})
     words = "strongest rival minus LRSR-eLSR (points)"
-    plots.gaps_figure(best_rival.assign(way=ways), words, "reading", "way", widest=4)
+    plots.intervals.gaps_figure(best_rival.assign(way=ways), words, "reading", "way", widest=4)
 
 plain_names = {
     "yaleb": "faces under changing light (the set Yale B)",
@@ -358,8 +361,8 @@ headline(
     "**A 2023 paper says that its method of labelling images, LRSR-eLSR, beats seven others. We "
     "find it close to them, but not ahead.** We rebuilt it from the paper's prose. Where it does "
     "worst among the cases that the paper claims, its strongest rival gets this many more images "
-    f"right in every hundred: {listed(each_set.values())}. The figure after ± is the margin of "
-    f"error, so the rival's lead is clear on {listed(clear)} only. With just 10 training images of "
+    f"right in every hundred: {with_and(each_set.values())}. The figure after ± is the margin of "
+    f"error, so the rival's lead is clear on {with_and(clear)} only. With just 10 training images of "
     f"each Yale B face, where the paper claims no lead, it is {interval_text(fewest_faces, 1)}."
 )
 
@@ -378,7 +381,7 @@ with figure(
     "LRSR-eLSR, with confidence intervals.",
 ):
     words = "forerunner minus LRSR-eLSR (points)"
-    plots.gaps_figure(select(evidence, claim="P11"), words, "reading", "what")
+    plots.intervals.gaps_figure(select(evidence, claim="P11"), words, "reading", "what")
 
 # %% [markdown]
 # But those two have a bias, and the paper's steps show none. To see how much that matters, we add a
@@ -402,7 +405,7 @@ with figure(
     alt="For four data sets and two scales, the accuracy of ReLSR minus that of LRSR-eLSR, with "
     "and without a bias.",
 ):
-    plots.gaps_figure(controls, "ReLSR minus LRSR-eLSR (points)", "scale", "model")
+    plots.intervals.gaps_figure(controls, "ReLSR minus LRSR-eLSR (points)", "scale", "model")
 on_pixels = select(controls, scale="pixels").set_index(["model", "dataset"])
 lead = {key: interval_text(gap) for key, gap in on_pixels.iterrows()}
 headline(
@@ -410,7 +413,7 @@ headline(
     "classifiers add to each score. The method's forerunner, ReLSR, has one, and leads there by "
     f"{lead['as in the paper', 'coil20']} percentage points. Give LRSR-eLSR one too, and the lead "
     f"is {lead['with a bias', 'coil20']}. It is then "
-    + listed(f"{lead['with a bias', it]} on {SET_NAMES[it]}" for it in ("yaleb", "lfw", "mnist"))
+    + with_and(f"{lead['with a bias', it]} on {SET_NAMES[it]}" for it in ("yaleb", "lfw", "mnist"))
     + ", so with a bias the tuned method behaves like its forerunner."
 )
 
@@ -442,14 +445,14 @@ with figure(
         scale=np.where(switch.method.str.endswith("-pixels"), "pixels", "unit length"),
     )
     words = "Euclidean distance minus scores of length 1 (points)"
-    plots.gaps_figure(shown, words, "name", "scale", digits=0)
+    plots.intervals.gaps_figure(shown, words, "name", "scale", digits=0)
 cost = select(switch, method="LRSReLSR-pixels").set_index("dataset")
 on_faces = select(places, dataset="yaleb").set_index("rule")
 headline(
     "**A choice that the paper leaves open can matter more than the choice of method.** It does "
     "not say how the distance between two images' scores is measured. With plain Euclidean "
     "distance in place of ours, LRSR-eLSR's accuracy changes by "
-    + listed(f"{interval_text(cost.loc[it], 1)} points on {SET_NAMES[it]}" for it in SET_NAMES)
+    + with_and(f"{interval_text(cost.loc[it], 1)} points on {SET_NAMES[it]}" for it in SET_NAMES)
     + f". On Yale B, ReLSR's lead over it goes from {interval_text(on_faces.loc['nn'], 1)} to "
     f"{interval_text(on_faces.loc['euclidean'], 1)}: the two change places."
 )
@@ -480,7 +483,9 @@ with figure(
 ):
     best_first = everything.sort_values("method", key=lambda names: -names.map(means.mean()))
     shown = best_first.assign(method=best_first.method.map(analysis.label))
-    plots.gaps_figure(shown, "method minus LRSR-eLSR (points)", "method", widest=10, digits=0)
+    plots.intervals.gaps_figure(
+        shown, "method minus LRSR-eLSR (points)", "method", widest=10, digits=0
+    )
 for name, title in SET_NAMES.items():
     table = analysis.accuracy_table(select(smallest, dataset=name))
     show_table(table, index=False, folded=f"Validated accuracy (%) on {title}")
@@ -530,13 +535,13 @@ with figure(
     "minus that of LRSR-eLSR on pixels.",
 ):
     words = "accuracy minus that of LRSR-eLSR on unit-length pixels (points)"
-    plots.gaps_figure(steps, words, "step", digits=1)
+    plots.intervals.gaps_figure(steps, words, "step", digits=1)
 from_patches, from_loss = over_ridge.loc["LSR-patches"], over_ridge.loc["LRSReLSR"]["mean"]
 others = means.drop(columns=["AutoLSR", "AutoRidge", *means.filter(like="-patches")])
 headline(
     "**Better features gain more than a better loss.** Describing each image by its small "
     "patches, in place of its pixels, changes the accuracy of plain ridge regression by "
-    + listed(
+    + with_and(
         f"{interval_text(from_patches.loc[it], 1)} points on {SET_NAMES[it]}" for it in SET_NAMES
     )
     + ", at each set's smallest training size. Keeping the pixels, and using LRSR-eLSR in place of "
@@ -552,10 +557,31 @@ headline(
 # interval breaks it. Otherwise it is **inconclusive**. A claim about several data sets may hold on
 # only some of them. The main reading gives the verdict, and a mark says if another disagrees.
 
-# %%
-claims = analysis.judge(evidence)
-
 # %% tags=["hide-input"]
+highest = "It has the highest mean of the paper's eight methods at each size, best on test"
+of_rank = {
+    "P1": ("LRSR-eLSR is best on Yale B with 15, 20 and 25 images per class", highest),
+    "P2": (
+        "LRSR-eLSR does comparatively well on LFW with 6, 7 and 8 images per class",
+        "It is within a point of the best of the paper's eight at each size, best on test",
+    ),
+    "P3": ("LRSR-eLSR is best on COIL-20", highest),
+    "P4": ("LRSR-eLSR is best on MNIST", highest),
+}
+stated = [
+    analysis.Claim(name, says, rule, "{what} leads it by {number} points", evidence="best-rival")
+    for name, (says, rule) in of_rank.items()
+]
+stated.append(
+    analysis.Claim(
+        "P11",
+        "LRSR-eLSR beats DLSR and ReLSR on Yale B, LFW and COIL-20",
+        "It has the higher validated mean over each set's sizes",
+        "on {data}, {what} leads it by {number} points",
+        evidence="forerunners",
+    )
+)
+claims = analysis.judge(stated, evidence)
 show_claims(claims)
 verdicts = [claim.verdict for claim in claims if "(" not in claim.name]
 finding(

@@ -50,6 +50,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+from matplotlib.patches import Rectangle
 from numpy.linalg import norm
 
 from elsr import LRSReLSR, load_dataset, plots
@@ -64,12 +65,12 @@ from elsr.tutorial import (
     figure,
     finding,
     headline,
-    listed,
     say,
     show_claims,
     show_reading,
     show_table,
     use_style,
+    with_and,
 )
 
 use_style()
@@ -109,7 +110,7 @@ with figure(
     caption="Mean accuracy as one penalty varies, with the other two at 1.",
     alt="Three curves of test accuracy against a penalty on a logarithmic scale.",
 ):
-    plots.show_penalty_sweeps({SYMBOLS[name]: live.curves[[name]] for name in SYMBOLS})
+    plots.paper.curves_figure({SYMBOLS[name]: live.curves[[name]] for name in SYMBOLS})
 spans = live.curves.max() - live.curves.min()
 finding(
     f"On {as_text(live.split.dataset.name)} with {len(live.split.y_train):,} training samples, "
@@ -146,7 +147,7 @@ with figure(
     "at its best at 1 while the last stays flat, which is why that is our main reading.",
     alt="Test accuracy on Yale B against each of the three penalties, with one curve per reading.",
 ):
-    plots.show_penalty_sweeps({SYMBOLS[name]: table for name, table in stored_curves.items()})
+    plots.paper.curves_figure({SYMBOLS[name]: table for name, table in stored_curves.items()})
 
 # %% [markdown]
 # A penalty has no meaning without the scale of the data. Pixels in $[0, 1]$ make a sample about
@@ -196,7 +197,11 @@ with figure(
     "recommended settings. $\\lambda_3$ is set where its own curve validates best.",
     alt="Two heat maps of test accuracy over a grid of the first two penalties.",
 ):
-    plots.show_recommended_region(grids)
+    surfaces = [grid.rename_axis(index="λ₁", columns="λ₂") for grid in grids.values()]
+    for axes, reading in zip(plots.paper.surfaces_figure(surfaces).axes, grids, strict=False):
+        corner = surfaces[0].columns.get_loc(1) - 0.5, surfaces[0].index.get_loc(0.1) - 0.5
+        axes.add_patch(Rectangle(corner, 3, 3, fill=False, color="C1", lw=2.5, clip_on=False))
+        axes.set_title(reading)
 with figure(
     "penalty-claims",
     caption="The three claims about the penalties, under the main reading. The first interval must "
@@ -206,7 +211,7 @@ with figure(
     titles = {"P5": "λ₁: best minus worst", "P6": "λ₃: best minus worst", "P7": "Frame minus best"}
     shown = analysis.deciding(select(main, claim=list(titles)))
     shown = shown.assign(title=shown.claim.map(titles))
-    plots.gaps_figure(shown, "difference in accuracy (points)", "reading", panel="title")
+    plots.intervals.gaps_figure(shown, "difference in accuracy (points)", "reading", panel="title")
 
 # %% [markdown]
 # ## Does the model need each term?
@@ -276,7 +281,9 @@ for name, term, limit in (
         "without retuning.",
     ):
         shown = select(ablations, without=term).assign(limit=limit)
-        plots.gaps_figure(shown, f"without {term} minus with it (points)", "reading", "way")
+        plots.intervals.gaps_figure(
+            shown, f"without {term} minus with it (points)", "reading", "way"
+        )
 
 effect = ablations.set_index(["without", "way", "reading", "dataset"]).sort_index()
 fixed, retuned = (effect.loc["the ridge term", way] for way in ablations.way.unique())
@@ -311,11 +318,11 @@ with figure(
     "minus the rank with it.",
 ):
     words = "rank without the low-rank term minus rank with it"
-    plots.gaps_figure(select(evidence, claim="P12"), words, "reading")
+    plots.intervals.gaps_figure(select(evidence, claim="P12"), words, "reading")
 ranks = full_models.groupby("dataset")["rank"].mean()
 say(
     "Under the main reading, the mean rank of the full model is "
-    + listed(f"{ranks[name]:.1f} on {title}" for name, title in SET_NAMES.items())
+    + with_and(f"{ranks[name]:.1f} on {title}" for name, title in SET_NAMES.items())
     + ". The most that it could be is the number of classes: 38, 86, 20 and 10."
 )
 
@@ -335,7 +342,7 @@ with figure(
     "of LRSR-eLSR, with confidence intervals.",
 ):
     words = "forerunner's ratio minus LRSR-eLSR's"
-    plots.gaps_figure(select(evidence, claim="P13"), words, "reading", "what", digits=3)
+    plots.intervals.gaps_figure(select(evidence, claim="P13"), words, "reading", "what", digits=3)
 
 # %% [markdown]
 # ## Does E make it robust?
@@ -350,17 +357,21 @@ ten, their_labels = digits.X[::500], digits.y[::500]
 with figure(
     "corruptions",
     caption="Each corruption at 20%. Spoilt pixels and blocks appear in training and test images "
-    "alike. Wrong labels, in orange, appear only in training.",
+    "alike. Wrong labels, marked ✗, appear only in training.",
     alt="Ten digits: clean, with pixels turned black or white, with a square of noise, and with "
     "two wrong labels.",
 ):
-    pictures = {
-        "Clean": (ten, their_labels),
-        "Spoilt pixels": (salt_and_pepper(ten, 0.2, random), their_labels),
-        "A block of noise": (occlude(ten, digits.image_shape, 0.2, random), their_labels),
-        "Wrong labels": (ten, mislabel(their_labels, 0.2, random)),
+    strips = {
+        "Clean": ten,
+        "Spoilt pixels": salt_and_pepper(ten, 0.2, random),
+        "A block of noise": occlude(ten, digits.image_shape, 0.2, random),
+        "Wrong labels": ten,
     }
-    plots.show_spoilt(pictures, their_labels)
+    *_, last = plots.images.show_strips(strips, digits.image_shape)
+    given = mislabel(their_labels, 0.2, random)
+    last.set_xticks(
+        their_labels, [f"{it} ✗" if it != true else it for true, it in enumerate(given)]
+    )
 
 # %% [markdown]
 # The model with $E$ and the model without it each get twelve settings, and choose among them on
@@ -385,7 +396,7 @@ with figure(
     "without its noise term and for ridge regression.",
 ):
     three = ["LRSReLSR-pixels", "LRSReLSR-pixels-no_E", "LSR"]
-    plots.corruption_figure(select(spoilt, method=three))
+    plots.paper.corruption_figure(select(spoilt, method=three))
 with figure(
     "worth-of-noise-term",
     caption="A closer look, averaged over the three levels. The paper's claim needs an interval "
@@ -394,7 +405,7 @@ with figure(
     "accuracy with it, with confidence intervals.",
 ):
     shown = without_e.assign(kind=without_e.corruption.map(analysis.CORRUPTIONS), limit=-1)
-    plots.gaps_figure(shown, "without E minus with E (points)", "reading", panel="kind")
+    plots.intervals.gaps_figure(shown, "without E minus with E (points)", "reading", panel="kind")
 
 # %% [markdown]
 # ### Why does E not help with spoilt images?
@@ -474,17 +485,64 @@ with figure(
 ):
     kinds, titles = rivals.corruption.map(analysis.CORRUPTIONS), rivals.method.map(analysis.label)
     shown = rivals.assign(kind=kinds, method=titles)
-    plots.gaps_figure(shown, "method minus LRSR-eLSR (points)", "method", panel="kind")
+    plots.intervals.gaps_figure(shown, "method minus LRSR-eLSR (points)", "method", panel="kind")
 
 # %% [markdown]
 # ## The verdicts
 #
 # The rules are those of chapter 7.
 
-# %%
-claims = analysis.judge(evidence)
-
 # %% tags=["hide-input"]
+loses = "It loses over 2 points, with the other penalties unchanged"
+removing = "on {data}, removing the term changes accuracy by {number} points"
+# Each has what the paper says, our rule, the wording of our figure, and the picture that shows it.
+stated = {
+    "P5": (
+        "Accuracy is sensitive to the ridge penalty λ₁, and peaks at λ₁ = 1",
+        "Accuracy spans over 5 points, and λ₁ = 1 is within a point of the peak",
+        "{what} {number} points",
+        "penalty-claims",
+    ),
+    "P6": (
+        "The low-rank penalty λ₃ has little effect",
+        "Accuracy spans under 2 points",
+        "{what} {number} points",
+        "penalty-claims",
+    ),
+    "P7": (
+        "λ₁ from 0.1 to 10 with λ₂ from 1 to 100 does well",
+        "Those settings average within 2 points of the grid's best",
+        "{what} is {number} points",
+        "penalty-claims",
+    ),
+    "P8": ("Without its λ₁ term, LRSR-eLSR is much worse", loses, removing, "ablation"),
+    "P9": (
+        "Without its low-rank term, LRSR-eLSR is much worse",
+        loses,
+        removing,
+        "low-rank-ablation",
+    ),
+    "P10": (
+        "The noise term E makes LRSR-eLSR robust to noisy or corrupted images",
+        "E gains over a point on spoilt pixels or on blocks, validated and over all levels",
+        "with {what}, removing E changes accuracy by {number} points",
+        "worth-of-noise-term",
+    ),
+    "P12": (
+        "The low-rank term gives a low-rank projection",
+        "W has at least one singular value fewer above 1% of the largest than with λ₃ = 0",
+        "on {data}, removing the term changes the rank by {number}",
+        "rank",
+    ),
+    "P13": (
+        "LRSR-eLSR gives tighter classes than DLSR and ReLSR",
+        "Projected test samples have a lower ratio of within-class to between-class scatter",
+        "on {data}, {what}'s ratio of scatters minus LRSR-eLSR's is {number}",
+        "scatter",
+    ),
+}
+stated = [analysis.Claim(name, *it[:3], evidence=it[3]) for name, it in stated.items()]
+claims = analysis.judge(stated, evidence)
 show_claims(claims)
 verdicts = [claim.verdict for claim in claims if "(" not in claim.name]
 finding(

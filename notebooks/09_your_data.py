@@ -67,19 +67,19 @@ from elsr.core import unit_rows
 from elsr.datasets import apart_from, hold_out, load_for_comparison, split, subsample
 from elsr.models import intervals
 from elsr.models.auto.transforms import RECIPES
-from elsr.models.final_model import adapted, is_uneven, trained
+from elsr.models.final_model import adapted, trained
 from elsr.study.design.methods import BUILT_IN
 from elsr.tutorial import (
     as_text,
     check,
     figure,
     finding,
-    listed,
     say,
     show_reading,
     show_table,
     slider,
     use_style,
+    with_and,
 )
 
 use_style()
@@ -107,7 +107,7 @@ else:
     caption = "The number of samples in each class (the 30 largest, if there are more)."
     alt = "A bar chart with one bar per class, from the largest class down to the smallest."
 with figure("your-samples", caption, alt):
-    plots.show_examples(dataset)
+    plots.your_data.show_examples(dataset)
 
 # %% [markdown]
 # ### When accuracy misleads
@@ -184,7 +184,7 @@ plan.rest, plan.aside, plan.is_unseen, plan.seed = rest, aside, is_unseen, seed
 names = ["AutoLSR", "TransformedSVC", "SVC", "LRSReLSR", "LSR"]
 names += ["OneVsAllLogistic", "KNeighborsClassifier"]
 methods = {name: adapted(BUILT_IN[name], plan.part) for name in names}
-uneven = is_uneven(plan.part.y)
+uneven = intervals.is_uneven(plan.part.y)
 measure = intervals.balanced_accuracy if uneven else intervals.accuracy
 
 largest = datasets.quick_per_class(plan.pool, per_class)
@@ -229,7 +229,7 @@ with figure(
     "The table that follows gives the numbers.",
 ):
     means = comparison.scores.groupby("method").score.apply(mean_and_interval).unstack()
-    plots.show_comparison(comparison.curves, means.clip(0, 100), measured)
+    plots.intervals.show_comparison(comparison.curves, means.clip(0, 100), measured)
 table = comparison.curves.map("{:.1f}".format).rename(columns="{} per class".format)
 show_table(table.rename_axis(index=None, columns=None), folded=f"Mean {measured} (%)")
 
@@ -359,7 +359,9 @@ with figure(
     alt=f"One dot and interval per class, with recalls from {final.recalls.value.min():.0%} at the "
     f"top to {final.recalls.value.nsmallest(30).max():.0%} at the bottom.",
 ):
-    plots.show_recalls(final.recalls)
+    plots.intervals.show_shares(
+        {"": final.recalls.nsmallest(30, "value").rename("class {}".format)}, "recall"
+    )
 weakest = final.recalls.sort_values("value", kind="stable").iloc[0]
 say(f"The lowest recall is {weakest.value:.0%}, for class {as_text(weakest.name)}.")
 with figure(
@@ -369,7 +371,7 @@ with figure(
     alt="A grid of true classes against predicted classes, shaded by the number of samples. "
     f"{final.accuracy.value:.0%} of them lie on the diagonal.",
 ):
-    plots.show_confusion(final.test.y, final.predicted)
+    plots.images.show_confusion(final.test.y, final.predicted)
 
 # %% [markdown]
 # Next, look at single samples. We list first the mistakes whose label in your data seems least
@@ -398,7 +400,7 @@ if len(worst) and source.image_shape:
         alt="The wrongly labelled test images, in the order of the table that follows.",
     ):
         titles = [f"{row.Label} → {row.Predicted}" for row in worst.itertuples()]
-        plots.show_images(source.X[worst["Row of X"]], source.image_shape, titles)
+        plots.images.show_images(source.X[worst["Row of X"]], source.image_shape, titles)
 if len(worst):
     show_table(worst, index=False)
     say(f"That is {len(worst)} of {len(final.mistakes):,} mistakes; `final.mistakes` has them all.")
@@ -433,7 +435,7 @@ with figure(
     alt="The fraction of right answers against their stated probability, as dots with intervals "
     "beside a diagonal line.",
 ):
-    plots.show_reliability(pd.DataFrame(bands))
+    plots.your_data.show_reliability(pd.DataFrame(bands))
 
 # %% [markdown]
 # ## 5. A primer on kernels
@@ -455,7 +457,7 @@ with figure(
     "the same points lifted onto a parabola, where a horizontal line has every circle below it "
     "and every square above it.",
 ):
-    plots.show_lifting()
+    plots.kernels.show_lifting()
 
 # %% [markdown]
 # The difficulty is the number of features. A digit has 784 pixels, and the products of two pixels
@@ -548,7 +550,7 @@ with figure(
     "gamma. Right, a 60 by 60 matrix whose disc-with-disc quarter is mostly dark, and whose "
     "ring-with-ring quarter is dark only near the diagonal.",
 ):
-    plots.show_kernel(gaussian_kernel, points, targets)
+    plots.kernels.show_kernel(gaussian_kernel, points, targets)
 
 # %% [markdown]
 # Kernel ridge regression now takes three lines: build $K$, solve equation (9.2), and score by
@@ -573,7 +575,7 @@ kernel_ridge_scores(points, targets, [[0, 0], [0, 1.8]], gamma=1, lam=0.1).round
 # %% tags=["hide-input"]
 slider(
     "kernel-width",
-    plots.score_maps(
+    plots.kernels.score_maps(
         lambda places, gamma: kernel_ridge_scores(points, targets, places, gamma, lam=0.1),
         points,
         targets,
@@ -690,7 +692,10 @@ with figure(
     f"leave-one-out error has a lowest value of {errors.iloc[:, 1].min():.2f}, and the test error "
     f"one of {errors.iloc[:, 2].min():.2f}.",
 ):
-    plots.show_error_curves(errors.index, errors)
+    top = 1.05 * min(errors.max(axis=None), 2 * errors.iloc[-1].max())
+    axes = errors.plot(logx=True, style=[":", "-", "--"], figsize=(7.5, 3.2), ylim=(0, top))
+    axes.set(xlabel="λ", ylabel="squared error per sample")
+    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 
 # %% [markdown]
 # ## 7. How AutoLSR chooses
@@ -740,7 +745,7 @@ show_table(pd.DataFrame(votes), index=False)
 papers_share = sum(choice.weight for choice in final.choices if choice.rounds)
 say(f"In this fit, models that use LRSR-eLSR hold {papers_share:.0%} of the vote.")
 say(
-    f"It tried {len(RECIPES)} transforms of the features: {listed(f'“{it}”' for it in RECIPES)}."
+    f"It tried {len(RECIPES)} transforms of the features: {with_and(f'“{it}”' for it in RECIPES)}."
     + " Since these are images, it also tried their patch features." * bool(final.test.image_shape)
 )
 

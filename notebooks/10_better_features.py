@@ -61,11 +61,11 @@ from elsr.tutorial import (
     check,
     figure,
     finding,
-    listed,
     say,
     show_reading,
     show_source,
     use_style,
+    with_and,
 )
 
 use_style()
@@ -124,7 +124,7 @@ with figure(
     "an edge or a stroke.",
     alt="An image with eight small coloured frames, beside enlarged copies of what they hold.",
 ):
-    plots.show_patches(stack[0], its_patches, np.random.RandomState(seed).choice(lively, 8))
+    plots.patches.show_patches(stack[0], its_patches, np.random.RandomState(seed).choice(lively, 8))
 
 # %% [markdown]
 # ## 2. Whiten the patches
@@ -159,7 +159,7 @@ with figure(
     alt="Two clouds of dots, the first stretched along the diagonal and the second rounder, and "
     "two curves of variance, the first falling steeply and the second much less so.",
 ):
-    plots.show_whitening(patches, whitened)
+    plots.patches.show_whitening(patches, whitened)
 
 # %% [markdown]
 # ## 3. Match the patches against filters
@@ -177,7 +177,7 @@ with figure(
     "by whitening.",
     alt="A grid of 128 small tiles that show edges, corners and spots at many angles.",
 ):
-    plots.show_filters(filters)
+    plots.patches.show_filters(filters)
 
 # %% [markdown]
 # The dot product $u$ of a filter and a whitened patch is large if the patch looks like the filter,
@@ -219,7 +219,7 @@ with figure(
     alt="An image, and for each of four filters the filter, a map with a few bright strokes, and a "
     "blurred six by six copy of that map.",
 ):
-    plots.show_responses(stack[0], filters, maps[0], pooled[0])
+    plots.patches.show_responses(stack[0], filters, maps[0], pooled[0])
 
 # %% [markdown]
 # ## What does each step add?
@@ -284,7 +284,7 @@ with figure(
     alt="Seven dots with intervals: pixels, blurred pixels, all the steps, and four variants that "
     "each lack one.",
 ):
-    plots.show_accuracies({"": scores})
+    plots.intervals.show_shares({"": scores})
 clear = [
     n for n in list(right)[3:] if intervals.is_clearly_better(right["All the steps"], right[n])
 ]
@@ -292,7 +292,7 @@ finding(
     f"Ridge regression gets {scores.value['Pixels']:.0%} of the test images right from their "
     f"pixels, {scores.value['Blurred pixels']:.0%} from blurred pixels, and "
     f"{scores.value['All the steps']:.0%} from their patch features. The changes to those features "
-    f"that lose more than luck would explain: {listed(f'“{name.lower()}”' for name in clear)}.",
+    f"that lose more than luck would explain: {with_and(f'“{name.lower()}”' for name in clear)}.",
     live_pixel_accuracy=scores.value["Pixels"],
     live_patch_accuracy=scores.value["All the steps"],
 )
@@ -326,12 +326,14 @@ with figure(
         sees=lambda it: np.where(it.method.str.endswith("-patches"), "patch features", "pixels"),
     )
     words = "accuracy minus that of ridge regression on pixels (points)"
-    plots.gaps_figure(shown, words, "classifier", "sees", digits=1)
+    plots.intervals.gaps_figure(shown, words, "classifier", "sees", digits=1)
 of_features = select(gains, method="LSR-patches").set_index("dataset")
 of_loss = select(on_patches, method="LRSReLSR-patches")["mean"]
 finding(
     "Patch features change the accuracy of plain ridge regression by "
-    + listed(f"{interval_text(of_features.loc[s], 1)} points on {SET_NAMES[s]}" for s in SET_NAMES)
+    + with_and(
+        f"{interval_text(of_features.loc[s], 1)} points on {SET_NAMES[s]}" for s in SET_NAMES
+    )
     + ". On the same features, using LRSR-eLSR in place of ridge regression changes it by "
     f"{of_loss.min():+z.1f} to {of_loss.max():+z.1f}."
 )
@@ -386,13 +388,13 @@ with figure(
     "the features of a pretrained network.",
 ):
     by_set = stored.set_index(stored.features.map(titles)).groupby(["dataset", "per_class"])
-    plots.show_accuracies({f"{SET_NAMES[name]}, {size}": it for (name, size), it in by_set})
+    plots.intervals.show_shares({f"{SET_NAMES[name]}, {size}": it for (name, size), it in by_set})
 by_kind = stored.set_index(["features", "dataset"])
 leads = 100 * (by_kind.value["network"] - by_kind.value["patches"])
 cost = by_kind.milliseconds["network"].mean() / by_kind.milliseconds["patches"].mean()
 say(
     "The network's accuracy minus that of patch features is "
-    + listed(f"{lead:+.1f} points on {SET_NAMES[name]}" for name, lead in leads.items())
+    + with_and(f"{lead:+.1f} points on {SET_NAMES[name]}" for name, lead in leads.items())
     + f". Its features took about {float(f'{cost:.1g}'):g} times as long to compute."
 )
 

@@ -193,15 +193,16 @@ rivals = {
 scratch = TemporaryDirectory()  # to keep your results, name a folder of your own
 folder = Path(scratch.name)
 common = {"per_class": size, "repeats": repeats, "seed": seed, "jobs": 1, "progress": False}
-run_study(sample, mine | rivals, out=folder, experiments=["benchmark", "corruption"], **common)
-rows = run_study(sample, mine, out=folder, experiments=["pairs", "ablation"], **common)
+contests = ["benchmark", "corruption"]
+run_study(sample, mine, out=folder, experiments=[*contests, "pairs", "ablation"], **common)
+rows = run_study(sample, rivals, out=folder, experiments=contests, **common)
 own = OwnStudy.read(folder, "SampleNoise")
 print(rows.groupby("experiment").size().to_string())
 
 # %% [markdown]
 # `RowNoise` is the paper's method, under a name that says how it differs from ours. The second call
-# adds to the same folder. It does not run the benchmark again, but each experiment keeps rows of
-# its own, so a setting that two of them share is fitted in both.
+# adds the rivals to the same folder, so they get the same splits. Each experiment keeps rows of its
+# own, so a setting that two of them share is fitted in both.
 #
 # ### Does it converge, and what does it do to the samples?
 

@@ -11,10 +11,14 @@ display({"text/plain": "done"}, raw=True, metadata={"elsr": {"metrics": metrics}
 """
 
 
-def own_method_source():
-    cells = nbformat.read(paths.NOTEBOOKS / "11_your_own_method.ipynb", 4).cells
-    (cell,) = [cell for cell in cells if "own-method" in cell.metadata.get("tags", [])]
+def tagged_source(chapter, tag):
+    cells = nbformat.read(paths.NOTEBOOKS / f"{chapter}.ipynb", 4).cells
+    (cell,) = [cell for cell in cells if tag in cell.metadata.get("tags", [])]
     return cell.source + "\n"
+
+
+def own_method_source():
+    return tagged_source("11_your_own_method", "own-method")
 
 
 def write_notebook(path):

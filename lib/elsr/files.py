@@ -6,12 +6,15 @@ matches it, or that elsr never wrote, is kept under another name before it is re
 
 import hashlib
 import os
+import re
 import shutil
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from filelock import FileLock, Timeout
 
 
 def write_file(path: str | os.PathLike[str], content: bytes | str) -> list[Path]:
@@ -90,6 +93,31 @@ def check_room(folder: Path, names: list[str]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     if not os.access(folder, os.W_OK):
         raise ValueError(f"{folder} cannot be written to; choose another folder.")
+
+
+def check_replaceable(path: Path, is_ours: Callable[[Path], bool], what: str) -> None:
+    """Refuse a path that cannot be written, or whose file is not an earlier ``what``."""
+    if not path.parent.is_dir():
+        raise ValueError(f"Cannot write {path}: there is no folder {path.parent}.")
+    if path.exists() and not (path.is_file() and (not path.stat().st_size or is_ours(path))):
+        raise ValueError(f"{path} exists and is not {what}. Choose another name, or remove it.")
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other runs out of a folder. The operating system frees it if this process is killed."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / ".lock").acquire(timeout=0)
+    except Timeout:
+        raise ValueError(f"{folder} is in use by another run, which must end first.") from None
+    with lock:
+        yield
+
+
+def inert(text: str) -> str:
+    """Text for a CSV file that a spreadsheet will not take for a formula."""
+    return re.sub(r"^(?=[=+\-@'\t\r])", "'", text)
 
 
 def _keep_copy(path: Path, staging: Path) -> Path:

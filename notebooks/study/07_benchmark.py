@@ -23,13 +23,13 @@ reference = "LRSReLSR"  # the method that the others are compared with
 from elsr.study.analysis import select, validated
 from elsr.study.analysis.filenames import stems_of
 from elsr.study.analysis.significance import LEVEL, paired_tests
-from elsr.tutorial import as_text, finding, listed, say, use_style
+from elsr.tutorial import as_text, finding, say, use_style, with_and
 from elsr.tutorial.own_study import OwnStudy
 
 use_style()
 own = OwnStudy.read(study, reference)
 say(
-    f"The study holds {len(own.results):,} fits on {as_text(listed(own.results.dataset.unique()))}. "
+    f"The study holds {len(own.results):,} fits on {as_text(with_and(own.results.dataset.unique()))}. "
     f"The other methods are compared with **{as_text(own.reference)}**."
 )
 for name, failed in own.results[own.results.status != "ok"].groupby("method"):

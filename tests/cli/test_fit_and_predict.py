@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from PIL import Image
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_iris, load_wine
 from typer.testing import CliRunner
 
 from elsr import load_dataset, load_model
@@ -205,4 +205,19 @@ def test_a_model_without_scores_still_puts_the_wrong_label_first(method):
     X[-3:] = [[7, 7.1], [7.1, 7], [7, 7]]
     y[-3:] = 1, 1, 0
     final = train(Dataset(X, y), BUILT_IN[method])
-    assert len(wrong := final.mistakes(y)) > 5 and 119 in final.tested[wrong[:2]]
+    assert len(wrong := final.mistakes) > 5 and 119 in final.tested[wrong[:2]]
+
+
+def test_columns_without_names_are_taken_in_order_only_if_their_values_fit(tmp_path):
+    flowers = load_iris(as_frame=True).frame
+    flowers.to_csv(tmp_path / "train.csv", index=False)
+    elsr("fit", tmp_path / "train.csv", "--method", "LSR", "--out", tmp_path / "m.npz")
+
+    def labelled(columns, *options, header=False):
+        flowers.iloc[::7, columns].to_csv(tmp_path / "new.csv", index=False, header=header)
+        return elsr("predict", tmp_path / "m.npz", tmp_path / "new.csv", *options)
+
+    right, swapped = labelled([0, 1, 2, 3], header=True).stdout, labelled([0, 1, 3, 2])
+    assert right.count("\n") == 23 and labelled([0, 1, 2, 3]).stdout == right
+    assert swapped.exit_code == 1 and not swapped.stdout and "--features 1:4" in swapped.stderr
+    assert labelled([0, 1, 3, 2], "--features", "1,2,4,3").stdout == right

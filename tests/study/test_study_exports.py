@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 
 import numpy as np
 from scipy.io import loadmat
@@ -22,6 +23,21 @@ def test_exported_splits_count_from_one(tmp_path, saved_blobs):
     file, rows = loadmat(path), rows_of(blobs(), 8, 1, 0)
     assert np.array_equal(file["X"][file["test_8"][1] - 1], blobs().X[rows.test])
     assert np.array_equal(file["validation_8"][1] - 1, rows.train[rows.validation])
+
+
+def test_splits_of_unequal_sizes_are_exported_whole(tmp_path):
+    data = blobs()
+    data = replace(
+        data,
+        groups=np.unique(
+            np.arange(len(data.y)) ** 0.8 // 1 * 10 + np.unique(data.y, return_inverse=True)[1],
+            return_inverse=True,
+        )[1],
+    )
+    (path,) = write_splits(make_plan(data, ["LSR"], 8, 6, None, 0, ()), tmp_path)
+    tests = [row[row > 0] - 1 for row in loadmat(path)["test_8"]]
+    assert len({len(it) for it in tests}) > 1
+    assert all(np.array_equal(it, rows_of(data, 8, k, 0).test) for k, it in enumerate(tests))
 
 
 NAMES = ["set-1.csv", "set_1.csv", "SET_1.csv"]

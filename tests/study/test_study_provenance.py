@@ -16,6 +16,7 @@ from elsr import LSR, LRSReLSR
 from elsr.cli import app
 from elsr.models.method import as_json, expand
 from elsr.study.analysis.selection import validated
+from elsr.study.analysis.tables import tables_of
 from elsr.study.design.choice import resolve
 from elsr.study.design.experiments import EXPERIMENTS, methods_of
 from elsr.study.design.methods import BUILT_IN
@@ -71,12 +72,19 @@ def test_adding_values_to_a_grid_fits_only_the_new_ones(tmp_path, fitted):
     wider = {"Ridge": (RidgeClassifier(), {"alpha": [0.1, 1.0, 10.0]})}
     study(tmp_path)
     fitted.clear()
-    with pytest.warns(UserWarning, match="leaves out 1 of its splits"):
+    with pytest.raises(ValueError, match="leaves out 1 of its splits"):
         study(tmp_path, wider, repeats=1)
     grown = study(tmp_path, wider)
     assert fitted == [("Ridge", 0), ("Ridge", 1)]
     pd.testing.assert_frame_equal(without_times(grown), without_times(study(methods=wider)))
     assert read_manifest(tmp_path)["methods"]["benchmark"]["Ridge"]["settings"] == 3
+
+
+def test_a_table_counts_the_settings_that_its_own_data_set_got(tmp_path):
+    study(tmp_path, data=[blobs(0, "one"), blobs(1, "two")])
+    study(tmp_path, {"Ridge": (RidgeClassifier(), {"alpha": [0.1, 1.0, 10.0]})}, blobs(0, "one"))
+    tables = tables_of(read_results(tmp_path), read_manifest(tmp_path))
+    assert [tables[f"accuracy_{it}_validated"][0].Settings[0] for it in ("one", "two")] == [3, 2]
 
 
 @pytest.mark.filterwarnings("ignore::elsr.models.projection.ZeroWeightsWarning")

@@ -6,9 +6,9 @@ from math import inf
 import pytest
 
 from elsr.models.method import as_json
-from elsr.study.analysis import evidence_for, judge
-from elsr.study.analysis.claims import DOES_NOT_HOLD, HOLDS, INCONCLUSIVE, ON_SOME_SETS
+from elsr.study.analysis import Claim, evidence_for, judge
 from elsr.study.analysis.selection import validated
+from elsr.study.claims import DOES_NOT_HOLD, HOLDS, INCONCLUSIVE, ON_SOME_SETS
 from elsr.study.design import search
 from elsr.study.design.experiments import methods_of
 from elsr.study.design.methods import (
@@ -147,8 +147,12 @@ def test_each_rule_gives_each_verdict_from_its_own_readings_rows(name, make, ver
     assert (claim.verdict, claim.disagree) == (verdict, "unit length")
 
 
+def judged(name, results):
+    return judge([Claim(name, "", "", "on {data}, {number}")], evidence_for(results, [name]))
+
+
 def verdict_on(name, results):
-    return judge(evidence_for(results, [name]))[0]
+    return judged(name, results)[0]
 
 
 def test_a_reading_that_cannot_tell_does_not_disagree():
@@ -160,7 +164,7 @@ def test_one_sets_failure_is_named_and_each_set_keeps_its_entry():
     make = ablation("lambda1", lambda margin: -2 - margin)
     made = [row for row in make(PIXELS, 5) if row["dataset"] != "lfw"]
     made += [row for row in make(PIXELS, -1) if row["dataset"] == "lfw"]
-    whole, *each = judge(evidence_for(as_results(made), ["P8"]))
+    whole, *each = judged("P8", as_results(made))
     assert whole.verdict == ON_SOME_SETS and "on LFW" in whole.figure and "-1.00" in whole.figure
     assert [it.name for it in each if it.verdict != HOLDS] == ["P8 (LFW)"] and len(each) == 4
 

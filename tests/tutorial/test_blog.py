@@ -1,17 +1,19 @@
 """The blog's figures, and the verdicts on its claims."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from elsr import OneVsAllLogistic, load_dataset
-from elsr.core.logistic import cost, gradient, with_ones
-from elsr.core.optimizers import descend, gradient_descent
+from elsr.core.logistic import cost, with_ones
+from elsr.core.optimizers import gradient_descent
 from elsr.datasets import Split
-from elsr.study.analysis.claims import DOES_NOT_HOLD, HOLDS, INCONCLUSIVE, NOT_APPLICABLE
+from elsr.study.claims import DOES_NOT_HOLD, HOLDS, INCONCLUSIVE, NOT_APPLICABLE
 from elsr.tutorial import blog
+from researcher import tagged_source
 
 OPTIMAL_COSTS = [
     *(0.01311466, 0.05080188, 0.05760168, 0.03306491, 0.05445608),
@@ -41,12 +43,6 @@ def test_descent_prints_the_blogs_cost(ex3):
     assert f"{printed[0]:.8f}" == "0.08161475" == f"{blog.DESCENT_COSTS[7]:.8f}"
 
 
-def test_descents_blocks_add_up_to_the_gradient(ex3):
-    X, T = with_ones(ex3.X[::23]), 1.0 * (ex3.y[::23] == np.array([[1], [2], [3]]))
-    for _, (theta, slope) in zip(range(3), descend(X, T, 5.0, 1.0), strict=False):
-        assert slope == pytest.approx(gradient(theta, X, T, 5.0), abs=1e-14)
-
-
 def is_its_data(data):
     return blog.is_its_data(Split(data, data.X, data.y, data.X, data.y, None))
 
@@ -59,35 +55,30 @@ def test_the_blogs_data_is_known_by_its_content(ex3):
     assert not is_its_data(load_dataset("digits"))
 
 
-def counts(*evaluations, excess=(1, 2, 2, 2)):
-    methods = ["TNC", "CG", "BFGS", "L-BFGS-B"]
-    return pd.DataFrame(
-        {"class": 1, "method": methods, "evaluations": evaluations, "excess": excess}
-    )
+@pytest.mark.parametrize(
+    ("accuracy", "verdict"), [(0.9532, HOLDS), (0.9534, DOES_NOT_HOLD), (None, NOT_APPLICABLE)]
+)
+def test_b1_needs_the_exact_accuracy(accuracy, verdict):
+    assert blog.claim_b1(accuracy).verdict == verdict
 
 
 @pytest.mark.parametrize(
-    ("claim", "verdict"),
+    ("accuracy", "evaluations", "lowest", "b2", "b3"),
     [
-        (blog.claim_b1(0.9532), HOLDS),
-        (blog.claim_b1(0.9534), DOES_NOT_HOLD),
-        (blog.claim_b1(None), NOT_APPLICABLE),
-        (blog.claim_b2(0.9646, 250), HOLDS),
-        (blog.claim_b2(0.9644, 250), DOES_NOT_HOLD),
-        (blog.claim_b2(0.9646, 1700), INCONCLUSIVE),
-        (blog.claim_b2(0.9646, 20_000), DOES_NOT_HOLD),
-        (blog.claim_b2(None, 250), NOT_APPLICABLE),
-        (blog.claim_b3(counts(100, 200, 400, 300)), HOLDS),
-        (blog.claim_b3(counts(100, 200, 400, 210)), INCONCLUSIVE),
-        (blog.claim_b3(counts(100, 200, 400, 100)), DOES_NOT_HOLD),
-        (blog.claim_b3(counts(100, 200, 400, 300, excess=(2, 1, 2, 2))), DOES_NOT_HOLD),
-        (blog.claim_b3(None), NOT_APPLICABLE),
+        (0.9646, (250, 500, 900, 700), ["TNC"], HOLDS, HOLDS),
+        (0.9644, (250, 500, 900, 520), ["TNC"], DOES_NOT_HOLD, INCONCLUSIVE),
+        (0.9646, (1700, 5000, 9000, 100), ["TNC"], INCONCLUSIVE, DOES_NOT_HOLD),
+        (0.9646, (20_000, 50_000, 90_000, 70_000), ["CG"], DOES_NOT_HOLD, DOES_NOT_HOLD),
+        (0.9646, (250, 500, 900, 700), ["TNC", "TNC", "CG"], HOLDS, INCONCLUSIVE),
     ],
 )
-def test_verdicts_follow_their_rules(claim, verdict):
-    assert claim.verdict == verdict
-
-
-def test_figures_do_not_move_with_rounding_error():
-    assert blog.claim_b2(0.9646, 200) == blog.claim_b2(0.9646, 300)
-    assert blog.claim_b3(counts(230, 350, 270, 75)) == blog.claim_b3(counts(150, 550, 280, 90))
+def test_chapter_3s_rules_give_each_verdict(accuracy, evaluations, lowest, b2, b3):
+    names = {"pd": pd, "SimpleNamespace": SimpleNamespace}
+    exec(tagged_source("03_optimizers", "blog-rules"), names)
+    rows = [
+        {"class": k, "method": method, "evaluations": count, "excess": float(method != best)}
+        for k, best in enumerate(lowest)
+        for method, count in zip(["TNC", "CG", "BFGS", "L-BFGS-B"], evaluations, strict=True)
+    ]
+    found = names["judge_blog"](pd.DataFrame(rows), accuracy)
+    assert (found.b2, found.b3) == (b2, b3)

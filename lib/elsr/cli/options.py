@@ -3,13 +3,16 @@
 import shlex
 import textwrap
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from inspect import Parameter, Signature, signature
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer.core import TyperCommand
+
+from elsr.paths import DEFAULT_MAX_GB, shareable_command
 
 if TYPE_CHECKING:
     from elsr.datasets import Dataset
@@ -18,84 +21,63 @@ debugging = ContextVar("debugging", default=False)
 
 PANEL = "Reading your own files"
 
-Features = Annotated[
-    str | None,
-    typer.Option(
-        metavar="NAME",
-        help="The variable that holds the samples, or a table's columns: a,b,e:h.",
-        rich_help_panel=PANEL,
+
+def _option(name: str, kind: Any, default: Any, metavar: str | None, help: str) -> Parameter:
+    flag = typer.Option(f"--{name}", metavar=metavar, help=help, rich_help_panel=PANEL)
+    name, annotation = name.replace("-", "_"), Annotated[kind, flag]
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+
+
+def _text(name: str, metavar: str, help: str) -> Parameter:
+    return _option(name, str | None, None, metavar, help)
+
+
+# The options of `load_dataset`.
+READING = [
+    _text(
+        "features", "NAME", "The variable that holds the samples, or a table's columns: a,b,e:h."
     ),
-]
-Labels = Annotated[
-    str | None,
-    typer.Option(
-        metavar="NAME",
-        help="The variable or column of labels. For images: a table, level2 or prefix.",
-        rich_help_panel=PANEL,
+    _text(
+        "labels", "NAME", "The variable or column of labels. For images: a table, level2 or prefix."
     ),
-]
-Resize = Annotated[
-    str | None,
-    typer.Option(
-        metavar="SIZE", help="Resize images: 32, or 28x23 (height first).", rich_help_panel=PANEL
+    _text("resize", "SIZE", "Resize images: 32, or 28x23 (height first)."),
+    _option("max-gb", float, DEFAULT_MAX_GB, "GB", "Refuse data that would be larger."),
+    _text(
+        "images",
+        "SIZE|false",
+        "Say that each row is an image of this size (28x28), or false to keep the values.",
     ),
-]
-MaxGb = Annotated[
-    float,
-    typer.Option(metavar="GB", help="Refuse data that would be larger.", rich_help_panel=PANEL),
-]
-Images = Annotated[
-    str | None,
-    typer.Option(
-        metavar="SIZE|false",
-        help="Say that each row is an image of this size (28x28), or false to keep the values.",
-        rich_help_panel=PANEL,
+    _option("transpose", bool, False, None, "Swap each image's rows and columns."),
+    _option("color", bool, False, None, "Keep images in colour."),
+    _option("encoding", str, "utf-8", "NAME", "The encoding of a table or of a zip's names."),
+    _option("min-per-class", int | None, None, "N", "Leave out classes with fewer samples."),
+    _text(
+        "groups",
+        "COLUMN|PATTERN|false",
+        "The column, or the pattern in file names, that marks samples which belong together.",
     ),
+    _text("drop", "COLUMNS", "Columns (a,b,e:h) or folders to leave out."),
 ]
-Transpose = Annotated[
-    bool,
-    typer.Option("--transpose", help="Swap each image's rows and columns.", rich_help_panel=PANEL),
-]
-Color = Annotated[
-    bool,
-    typer.Option("--color", help="Keep images in colour.", rich_help_panel=PANEL),
-]
-Encoding = Annotated[
-    str,
-    typer.Option(
-        metavar="NAME", help="The encoding of a table or of a zip's names.", rich_help_panel=PANEL
-    ),
-]
-MinPerClass = Annotated[
-    int | None,
-    typer.Option(metavar="N", help="Leave out classes with fewer samples.", rich_help_panel=PANEL),
-]
-Groups = Annotated[
-    str | None,
-    typer.Option(
-        metavar="COLUMN|PATTERN|false",
-        help="The column, or the pattern in file names, that marks samples which belong together.",
-        rich_help_panel=PANEL,
-    ),
-]
-Drop = Annotated[
-    str | None,
-    typer.Option(
-        metavar="COLUMNS", help="Columns (a,b,e:h) or folders to leave out.", rich_help_panel=PANEL
-    ),
-]
+
+
+def reads_data(*only: str) -> Callable[[Any], Any]:
+    """Give a command's ``**reading`` the options in `READING` that it does not declare itself."""
+
+    def with_options(command: Any) -> Any:
+        *own, _ = signature(command).parameters.values()
+        wanted = set(only or (it.name for it in READING)) - {it.name for it in own}
+        command.__signature__ = Signature([*own, *(it for it in READING if it.name in wanted)])
+        return command
+
+    return with_options
 
 
 class KeepsWords(TyperCommand):
-    """A command that remembers how it was typed, for `typed_command`."""
+    """A command that keeps how it was typed in ``context.meta["typed"]``, fit for sharing."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        ctx.meta["elsr.typed"] = shlex.join(["elsr", str(self.name), *args])
+        ctx.meta["typed"] = shareable_command(shlex.join(["elsr", str(self.name), *args]))
         return super().parse_args(ctx, args)
-
-
-def typed_command(context: typer.Context) -> str:
-    return context.meta["elsr.typed"]
 
 
 @contextmanager

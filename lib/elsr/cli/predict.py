@@ -11,29 +11,19 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 from typer import Argument, Exit, Option, echo
 
 from elsr.cli import options
-from elsr.paths import DEFAULT_MAX_GB
+from elsr.files import about_kept, check_replaceable, inert, write_file
 
 if TYPE_CHECKING:
     from elsr.models.labelling import Answer
 
-_COLUMNS = ["label", "probability", "familiar"]
 
-
-def _check_destination(out: Path) -> None:
-    if not out.parent.is_dir():
-        raise ValueError(f"Cannot write {out}: there is no folder {out.parent}.")
-    if out.exists():
-        with out.open("rb") as earlier:
-            header = earlier.readline(1000).strip()
-        if header and not all(name.encode() in header for name in _COLUMNS):
-            raise ValueError(
-                f"{out} exists, and elsr predict did not write it. Choose another name."
-            )
+def _holds_labels(path: Path) -> bool:
+    with path.open("rb") as file:
+        header = file.readline(1000)
+    return all(name in header for name in (b"label", b"probability", b"familiar"))
 
 
 def _cells(answer: "Answer", key: str, model: Any, every_class: bool) -> dict[str, Any]:
-    from elsr.study.running.results_csv import inert
-
     cells = {
         key: inert(answer.sample.name),
         "label": inert(answer.label) if isinstance(answer.label, str) else answer.label,
@@ -77,18 +67,18 @@ def _show_accuracy(pairs: list[tuple[str, str]], classes: Iterable[Any]) -> None
 
     from elsr.datasets.wording import listed, printable
     from elsr.models import intervals
-    from elsr.models.final_model import is_uneven
 
     given, predicted = np.array(pairs).T
     accuracy = intervals.accuracy(given, predicted)
     said = f"Accuracy on the {len(given):,} with a known class: {accuracy}."
-    if is_uneven(given):
+    if intervals.is_uneven(given):
         said += f"\nBalanced accuracy: {intervals.balanced_accuracy(given, predicted)}."
     if unknown := sorted({*given} - {*map(str, classes)}):
         said += "\n" + printable(f"The model has no class {listed(unknown)}; those count as wrong.")
     echo(f"{said}\nThis is a fair test only if it was not trained on these samples.", err=True)
 
 
+@options.reads_data("labels", "max_gb", "encoding")
 def predict(
     model: Annotated[Path, Argument(help="A model that elsr fit or save_model wrote.")],
     paths: Annotated[list[Path], Argument(help="Images, folders or zips of them, or one table.")],
@@ -102,30 +92,31 @@ def predict(
         str | None,
         Option(metavar="COLUMNS", help="A table's columns in the model's order, as in a,b,e:h."),
     ] = None,
-    labels: options.Labels = None,
-    max_gb: options.MaxGb = DEFAULT_MAX_GB,
-    encoding: options.Encoding = "utf-8",
+    **reading: Any,
 ) -> None:
     """Label new samples, as CSV. If any could not be read, the exit code is 1."""
     from elsr.datasets import DataError
-    from elsr.datasets.new_tables import is_table
+    from elsr.datasets.new_images import image_samples
+    from elsr.datasets.new_tables import is_table, table_samples
     from elsr.datasets.readers.options import checked_options
     from elsr.datasets.wording import counted, printable
-    from elsr.files import about_kept, write_file
-    from elsr.models.labelling import answers, image_samples, table_samples
+    from elsr.models.labelling import answers
     from elsr.models.saved.file import load_model
 
     with options.one_line_errors():
-        asked = checked_options(features=features, labels=labels, max_gb=max_gb, encoding=encoding)
+        asked = checked_options(features=features, **reading)
         if out:
-            _check_destination(out)
+            check_replaceable(
+                out, _holds_labels, "a table of labels: elsr predict did not write it"
+            )
         loaded = load_model(model, asked.max_gb)
         if probabilities and not hasattr(loaded, "predict_proba"):
             raise ValueError(f"{model} gives no probabilities; AutoLSR and OneVsAllLogistic do.")
+        known = loaded.preparation_, loaded.classes_, asked
         if len(paths) == 1 and is_table(paths[0]):
-            key, samples = "row", table_samples(loaded, paths[0], asked)
+            key, samples = "row", table_samples(paths[0], *known, loaded.familiar_)
         elif loaded.preparation_.image_shape:
-            key, samples = "file", image_samples(loaded, paths, asked)
+            key, samples = "file", image_samples(paths, *known)
         else:
             lacking = [f" There is no {path}." for path in paths if not path.exists()]
             raise ValueError(

@@ -9,7 +9,6 @@ import typer
 from typer.core import TyperCommand
 
 from elsr.cli import options
-from elsr.paths import DEFAULT_MAX_GB
 
 
 class TakesPairs(TyperCommand):
@@ -27,6 +26,7 @@ class TakesPairs(TyperCommand):
         return super().parse_args(ctx, joined)
 
 
+@options.reads_data()
 def report(
     data: Annotated[
         str | None,
@@ -58,38 +58,18 @@ def report(
     no_run: Annotated[
         bool, typer.Option("--no-run", help="Run nothing: use the notebooks' stored outputs.")
     ] = False,
-    features: options.Features = None,
-    labels: options.Labels = None,
-    resize: options.Resize = None,
-    max_gb: options.MaxGb = DEFAULT_MAX_GB,
-    images: options.Images = None,
-    transpose: options.Transpose = False,
-    color: options.Color = False,
-    encoding: options.Encoding = "utf-8",
-    min_per_class: options.MinPerClass = None,
-    groups: options.Groups = None,
-    drop: options.Drop = None,
+    **reading: Any,
 ) -> None:
     """Run the notebooks, and write the book, DIR/index.html, and DIR/metrics.json."""
     # jsonschema would spend seconds compiling this optional grammar, which no notebook needs.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     from elsr.report.build import build_report
 
-    flags = {
-        "data": data,
-        "features": features,
-        "labels": labels,
-        "resize": resize,
-        "max_gb": None if max_gb == DEFAULT_MAX_GB else max_gb,
-        "images": images,
-        "transpose": transpose or None,
-        "color": color or None,
-        "encoding": None if encoding == "utf-8" else encoding,
-        "min_per_class": min_per_class,
-        "groups": groups,
-        "drop": drop,
+    changed = {
+        it.name: reading[it.name] for it in options.READING if reading[it.name] != it.default
     }
-    settings = [(name, str(value)) for name, value in flags.items() if value is not None]
+    flags = changed if data is None else {"data": data} | changed
+    settings = [(name, str(value)) for name, value in flags.items()]
     for pair in parameters or []:
         name, _, text = pair.partition("=")
         settings.append((name, text))

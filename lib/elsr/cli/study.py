@@ -6,30 +6,14 @@ from typing import Annotated, Any
 
 from typer import Context, Option, echo
 
-from elsr.cli.options import (
-    Color,
-    Drop,
-    Encoding,
-    Features,
-    Groups,
-    Images,
-    Labels,
-    MaxGb,
-    MinPerClass,
-    Resize,
-    Transpose,
-    one_line_errors,
-    quiet_guesses,
-    show_reading,
-    typed_command,
-)
-from elsr.paths import DEFAULT_MAX_GB
+from elsr.cli.options import one_line_errors, quiet_guesses, reads_data, show_reading
 
 
 def _repeatable(metavar: str, help: str) -> Any:
     return Option(metavar=metavar, help=f"{help} May be repeated.", show_default=False)
 
 
+@reads_data()
 def study(
     context: Context,
     out: Annotated[Path, Option(metavar="DIR", help="Where results.csv goes, or is resumed.")],
@@ -74,17 +58,7 @@ def study(
     export_splits: Annotated[
         bool, Option("--export-splits", help="Fit nothing; write the splits for MATLAB.")
     ] = False,
-    features: Features = None,
-    labels: Labels = None,
-    resize: Resize = None,
-    max_gb: MaxGb = DEFAULT_MAX_GB,
-    images: Images = None,
-    transpose: Transpose = False,
-    color: Color = False,
-    encoding: Encoding = "utf-8",
-    min_per_class: MinPerClass = None,
-    groups: Groups = None,
-    drop: Drop = None,
+    **reading: Any,
 ) -> None:
     """Compare methods on seeded splits. Run it again to resume, or to add a method."""
     from elsr.models.method import parse_grid
@@ -92,10 +66,6 @@ def study(
     from elsr.study.running import matlab
     from elsr.study.running.runner import run_plan
 
-    reading = {"features": features, "labels": labels, "resize": resize, "max_gb": max_gb}
-    reading |= {"images": images, "transpose": transpose, "color": color}
-    reading |= {"encoding": encoding, "min_per_class": min_per_class}
-    reading |= {"groups": groups, "drop": drop}
     with one_line_errors(), quiet_guesses():
         grids = [parse_grid(text) for text in grid or []]
         plan = make_plan(data, method, per_class, repeats, experiment, seed, redo, grids, **reading)
@@ -105,7 +75,7 @@ def study(
             for path in matlab.write_splits(plan, out):
                 echo(f"Wrote {path}")
             return
-        plan = replace(plan, command=typed_command(context))
+        plan = replace(plan, command=context.meta["typed"])
         results = run_plan(plan, out, jobs, scheduler, True, time_limit, must_succeed=True)
         echo(f"{out / 'results.csv'} holds {len(results):,} fits. For tables: elsr tables {out}")
         for name, failed in results.query("status == 'failed'").groupby("method"):

@@ -5,8 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Context, Option, echo
 
-from elsr.cli.options import one_line_errors, typed_command
-from elsr.paths import shareable_command
+from elsr.cli.options import one_line_errors
 
 
 def tables(
@@ -30,7 +29,7 @@ def tables(
     from elsr.study.analysis.export import export_tables
 
     with one_line_errors():
-        command = shareable_command(typed_command(context))
+        command = context.meta["typed"]
         count = export_tables(folder, reference, command)
         echo(f"Wrote {counted(count, 'table')} to {folder / 'tables'}, each as .csv, .md and .tex.")
         written, left_out = export_figures(folder, reference, may_refit=refit, command=command)

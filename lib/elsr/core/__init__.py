@@ -7,5 +7,3 @@ make those faster. The names below are those that most chapters use.
 from elsr.core.certificate import Problem, lower_bound
 from elsr.core.neighbours import nearest, unit_rows
 from elsr.core.ridge import eigenbasis
-
-__all__ = ["Problem", "eigenbasis", "lower_bound", "nearest", "unit_rows"]

@@ -7,7 +7,7 @@ Nocedal and Wright (2006), Numerical Optimization, chapters 3 (gradient descent)
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -16,7 +16,7 @@ import numpy as np
 from numpy import ndarray
 from scipy.optimize import minimize
 
-from elsr.core.logistic import cost_and_gradient, log_loss, penalty, sigmoid
+from elsr.core.logistic import cost_and_gradient, gradient, log_loss, penalty, sigmoid
 
 Objective = Callable[[ndarray], tuple[float, ndarray]]
 
@@ -55,37 +55,6 @@ def _counted(
     return (times * log_loss(z, t)).mean(axis=-1) + penalty(theta, len(X), lam), slope / len(X)
 
 
-def _blockwise_gradient(X: ndarray, T: ndarray, lam: float) -> Callable[[ndarray], ndarray]:
-    """`gradient` as a function of θ, summed over blocks of samples.
-
-    A block stays in the processor's cache between its two products, so X is read only once.
-    """
-    rows = 32 * max(2, 1280 // X.shape[1])
-    starts = range(0, len(X), rows)
-    blocks = [(X[i : i + rows], T[:, i : i + rows].T.astype(X.dtype, order="C")) for i in starts]
-
-    def gradient_at(theta: ndarray) -> ndarray:
-        weights = theta.T.astype(X.dtype, order="C")
-        slope = lam * theta
-        slope[:, 0] = 0
-        slope += sum((sigmoid(block @ weights) - targets).T @ block for block, targets in blocks)
-        return slope / len(X)
-
-    return gradient_at
-
-
-def descend(
-    X: ndarray, T: ndarray, lam: float, learning_rate: float, counts: ndarray | None = None
-) -> Iterator[tuple[ndarray, ndarray]]:
-    """θ and its gradient after 0, 1, 2, … steps downhill, for all classes at once."""
-    gradient_at = _blockwise_gradient(X, T, lam)
-    theta = np.zeros((len(T), X.shape[1]))
-    while True:
-        slope = gradient_at(theta) if counts is None else _counted(theta, X, T, lam, counts)[1]
-        yield theta, slope
-        theta = theta - learning_rate * slope
-
-
 def is_falling(
     latest: Iterable[ndarray], X: ndarray, T: ndarray, lam: float, counts: ndarray | None = None
 ) -> bool:
@@ -106,15 +75,18 @@ def gradient_descent(
     counts: ndarray | None = None,
 ) -> Fit:
     """Descend until no gradient entry exceeds tol. A cost that still rises has diverged."""
-    latest: deque[ndarray] = deque(maxlen=10)
+    theta, latest = np.zeros((len(T), X.shape[1])), deque[ndarray](maxlen=10)
     with np.errstate(over="ignore", invalid="ignore"):
-        for step, (theta, slope) in enumerate(descend(X, T, lam, learning_rate, counts)):
+        for step in range(max_iter + 1):
             latest.append(theta)
+            arguments = theta, X, T, lam
+            slope = gradient(*arguments) if counts is None else _counted(*arguments, counts)[1]
             steepest = np.abs(slope).max()
             if steepest <= tol:
                 return Fit(theta, step, CONVERGED)
             if step == max_iter or not np.isfinite(steepest):
                 break
+            theta = theta - learning_rate * slope
     return Fit(theta, step, OUT_OF_STEPS if is_falling(latest, X, T, lam, counts) else DIVERGED)
 
 

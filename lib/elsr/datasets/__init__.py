@@ -5,25 +5,3 @@ from elsr.datasets.loading import NAMES, load_dataset, load_for_comparison
 from elsr.datasets.parts import Split, cut_down, fill_gaps, quick_per_class, small_split, some_rows
 from elsr.datasets.preparation import Preparation
 from elsr.datasets.splits import apart_from, folds, hold_out, largest_per_class, split, subsample
-
-__all__ = [
-    "NAMES",
-    "DataError",
-    "Dataset",
-    "GuessWarning",
-    "Preparation",
-    "Split",
-    "apart_from",
-    "cut_down",
-    "fill_gaps",
-    "folds",
-    "hold_out",
-    "largest_per_class",
-    "load_dataset",
-    "load_for_comparison",
-    "quick_per_class",
-    "small_split",
-    "some_rows",
-    "split",
-    "subsample",
-]

@@ -129,20 +129,9 @@ def load_dataset(
     The labels are in column 'pet'.
     Each sample has 1 feature: mass.
     """
+    arguments = dict(locals())
     with _naming(source):
-        options = checked_options(
-            features=features,
-            labels=labels,
-            resize=resize,
-            max_gb=max_gb,
-            images=images,
-            transpose=transpose,
-            color=color,
-            encoding=encoding,
-            min_per_class=min_per_class,
-            groups=groups,
-            drop=drop,
-        )
+        options = checked_options(**arguments)
     return load_with(source, options)
 
 

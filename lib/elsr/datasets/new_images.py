@@ -8,12 +8,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from math import inf, prod
 from pathlib import Path
-from typing import NamedTuple
-
-from numpy import ndarray
 
 from elsr.datasets.dataset import DataError
-from elsr.datasets.preparation import Preparation
+from elsr.datasets.preparation import Preparation, Sample
 from elsr.datasets.readers.folders import folder_names
 from elsr.datasets.readers.image_file import header, images_among
 from elsr.datasets.readers.image_labels import label_images
@@ -21,18 +18,9 @@ from elsr.datasets.readers.options import Options
 from elsr.datasets.readers.tree import File, files_in, with_zips_opened
 
 
-class NewImage(NamedTuple):
-    name: str
-    row: ndarray | DataError  # Its row of X, or the reason why it has none.
-    label: str | None = None  # Its true class, as text, which the model may not know.
-
-
-def new_images(
-    paths: Sequence[Path],
-    how: Preparation,
-    options: Options,
-    classes: Iterable[object] = (),
-) -> Iterator[NewImage]:
+def image_samples(
+    paths: Sequence[Path], how: Preparation, classes: Iterable[object], options: Options
+) -> Iterator[Sample]:
     """Each image that ``paths`` names, or that lies in one of its folders or zips."""
     known = set(map(str, classes))
     for path in paths:
@@ -43,7 +31,7 @@ def new_images(
                     name = str(root.joinpath(*file.path.parts))
                     yield _read(name, file, found.get(file), how, options)
         except (DataError, OSError, zipfile.BadZipFile) as error:
-            yield NewImage(str(path), DataError(str(error)))
+            yield Sample(str(path), DataError(str(error)))
 
 
 @contextmanager
@@ -77,9 +65,9 @@ def _true_labels(
     return named
 
 
-def _read(name: str, file: File, label: str | None, how: Preparation, options: Options) -> NewImage:
+def _read(name: str, file: File, label: str | None, how: Preparation, options: Options) -> Sample:
     try:
         options.allow_bytes(8 * prod(header(file).shape), "decoded, it")
-        return NewImage(name, how.read_image(file), label)
+        return Sample(name, how.read_image(file), label)
     except DataError as error:
-        return NewImage(name, error, label)
+        return Sample(name, error, label)

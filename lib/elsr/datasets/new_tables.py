@@ -1,24 +1,31 @@
 """Rows of a table or an array for a model to label."""
 
 import zipfile
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from math import inf
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import pandas as pd
+from numpy import ndarray
 
 from elsr.datasets.dataset import DataError
-from elsr.datasets.preparation import Preparation
+from elsr.datasets.preparation import Preparation, Sample
 from elsr.datasets.readers.image_file import is_image
-from elsr.datasets.readers.new_rows import NewRows, read_new_rows
+from elsr.datasets.readers.new_rows import read_new_rows
 from elsr.datasets.readers.options import Options
+from elsr.datasets.readers.spelling import spelt_as
 from elsr.datasets.readers.tree import File, files_in
+from elsr.datasets.wording import listed
+
+# Columns that have no names are taken in the model's order only if this share of rows then fits.
+_LEAST_FAMILIAR, _ROWS_TRIED = 0.8, 1000
 
 
 def is_table(path: Path) -> bool:
-    """Whether this is for `from_table`: a file, or a folder or zip of arrays or of one table."""
+    """Whether this is for `table_samples`: a file, or a folder or zip of arrays or of one table."""
     if path.is_dir() or (path.suffix.lower() == ".zip" and zipfile.is_zipfile(path)):
         with suppress(DataError), files_in(path, Options(max_gb=inf)) as files:
             visible = [file for file in files if not file.hidden]
@@ -28,12 +35,34 @@ def is_table(path: Path) -> bool:
     return path.suffix.lower() != ".zip" and path.exists() and not is_image(File.at(path))
 
 
-def from_table(source: Path | pd.DataFrame, how: Preparation, options: Options) -> NewRows:
-    """The rows of a table or an array, as they are stored: `Preparation.from_rows` comes next."""
-    rows = read_new_rows(source, how.stored, how.row_length, options)
-    gaps = np.isnan(rows.X)
+def table_samples(
+    path: Path,
+    how: Preparation,
+    classes: Iterable[object],
+    options: Options,
+    familiar: Callable[[ndarray], ndarray] | None,
+) -> Iterator[Sample]:
+    """Each row of a table or an array. ``familiar`` says which rows resemble the training rows."""
+    stored = replace(how.stored, label=options.labels or how.stored.label)
+    rows = read_new_rows(path, stored, how.row_length, options)
+    if options.labels and rows.y is None:
+        raise DataError(f"it has no column {options.labels!r} of labels.")
     # Only a table's model is sure to fill gaps, and none can label a row that is all gaps.
-    fills = how.stored.roles and not how.image_shape
+    gaps, fills = np.isnan(rows.X), stored.roles and not how.image_shape
     void = np.flatnonzero(gaps.all(axis=1) if fills else gaps.any(axis=1))
     faults = {int(row): DataError("its values are missing.") for row in void} | rows.faults
-    return replace(rows, faults=faults)
+    if rows.unnamed and len(read := np.delete(rows.X, list(faults), axis=0)[:_ROWS_TRIED]):
+        order = listed(stored.names or (), 12)
+        if familiar is None or familiar(how.from_rows(read)).mean() < _LEAST_FAMILIAR:
+            raise DataError(
+                f"it has no header, and its values do not show that its columns are {order}, in "
+                f"that order. Add the header or, if they are, give {rows.unnamed}."
+            )
+        options.doubts.append(
+            f"It has no header. Its values fit the columns {order}, in that order."
+        )
+    nothing: list[Any] = [None] * len(rows.X)
+    given = spelt_as(list(map(str, classes)), rows.y) if rows.y else nothing
+    for index, (label, its_id) in enumerate(zip(given, rows.ids or nothing, strict=True)):
+        row = faults.get(index) or how.from_rows(rows.X[index : index + 1])[0]
+        yield Sample(str(index + 1), row, label or None, its_id)

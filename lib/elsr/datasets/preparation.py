@@ -3,15 +3,24 @@
 from dataclasses import dataclass
 from math import prod
 from os import PathLike
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy import ndarray
 
-from elsr.datasets.dataset import Dataset, Stored
+from elsr.datasets.dataset import DataError, Dataset, Stored
 from elsr.datasets.readers import pixels
 from elsr.datasets.readers.image_file import read_image
 from elsr.datasets.readers.tree import File
+
+
+class Sample(NamedTuple):
+    """A new sample for a model to label."""
+
+    name: str  # Its file, or its row's number from 1.
+    row: ndarray | DataError  # Its row of X, or the reason why it has none.
+    given: str | None = None  # Its true class, as text, which the model may not know.
+    id: str | None = None
 
 
 @dataclass(frozen=True, eq=False)

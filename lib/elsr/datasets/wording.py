@@ -40,6 +40,12 @@ def listed(items: Iterable[object], most: int = 8) -> str:
     return ", ".join(texts[:most]) + rest
 
 
+def with_and(items: Iterable[object]) -> str:
+    """All the items, with commas between them and "and" before the last."""
+    *first, last = [*map(str, items)] or ["none"]
+    return f"{', '.join(first)} and {last}" if first else last
+
+
 def counted(count: int, noun: str) -> str:
     plural = "es" if noun.endswith("s") else "s"
     return f"{count:,} {noun}{'' if count == 1 else plural}"

@@ -15,6 +15,10 @@ class FamilyMember(ProjectionClassifier):
     attributes. Unless a method states a limit, its largest matrices are the data and a square
     matrix of side min(n_samples, n_features).
 
+    The accuracy of a rebuilt method says little about the published one. Six of them rest on the
+    introduction of Wu, Li and Zhao (2023), Journal of Zhengzhou University (Engineering Science)
+    44(6), 25-32.
+
     Its ``solve`` works in the precision of X: float64 in ``fit``, and float32 in a study. A model
     that was stored before a parameter existed finds that parameter's default on its class.
     """

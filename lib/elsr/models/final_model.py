@@ -1,6 +1,7 @@
 """Train one classifier for use, and measure it on samples that played no part in its training."""
 
 import warnings
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from math import prod
@@ -34,12 +35,6 @@ _FOLDS = 5
 _MOST_CROSS_VALIDATED = 5000
 
 
-def is_uneven(y: ndarray) -> bool:
-    """Whether the largest class is at least twice the size of the smallest."""
-    sizes = np.unique(y, return_counts=True)[1]
-    return bool(sizes.max() >= 2 * sizes.min())
-
-
 def _told(estimator: Any, **wanted: Any) -> Any:
     """A copy with those of the settings that it has."""
     known = wanted.keys() & estimator.get_params()
@@ -51,7 +46,7 @@ def adapted(method: Method, dataset: Dataset, keep_samples: bool = False) -> Met
     if method.needs_images and not dataset.image_shape:
         raise ValueError(f"{method.name} needs images, and these samples are not.")
     model = _told(method.estimator, image_shape=dataset.image_shape, keep_samples=keep_samples)
-    model = _told(model, class_weight="balanced") if is_uneven(dataset.y) else model
+    model = _told(model, class_weight="balanced") if intervals.is_uneven(dataset.y) else model
     method = replace(method.for_images(dataset.image_shape), estimator=model)
     if method.features is not None:
         return replace(method, features=_told(method.features, blend=1 if keep_samples else BLEND))
@@ -66,7 +61,7 @@ def trained(method: Method, X: ndarray, y: ndarray, groups: ndarray | None, seed
     """The method, tuned on a quarter of these samples and then fitted to them all."""
     steps, X, _ = prepare(method, X, y, X[:0])
     method, rows = prepared(method), subsample(y, _MOST_TUNED_ON, seed)
-    measure = intervals.balanced_accuracy if is_uneven(y) else intervals.accuracy
+    measure = intervals.balanced_accuracy if intervals.is_uneven(y) else intervals.accuracy
     groups = np.arange(len(y)) if groups is None else groups  # The loader has looked for copies.
     setting = validated_setting(
         method,
@@ -105,6 +100,7 @@ class FinalModel:
     had not seen them, and ``doubt`` grows as such a model's belief in the given label falls.
     """
 
+    dataset: Dataset
     model: Any
     trained_on: ndarray
     tested: ndarray
@@ -112,10 +108,20 @@ class FinalModel:
     doubt: ndarray
     how_tested: str
 
-    def mistakes(self, y: ndarray) -> ndarray:
+    @property
+    def truth(self) -> ndarray:
+        return self.dataset.y[self.tested]
+
+    @property
+    def mistakes(self) -> ndarray:
         """Places in ``tested`` of the samples that got another label, the most doubtful first."""
         order = np.argsort(-self.doubt, kind="stable")
-        return order[self.predicted[order] != y[self.tested[order]]]
+        return order[self.predicted[order] != self.truth[order]]
+
+    def measured(self, measure: Callable[..., Any]) -> Any:
+        """One of the measures in `intervals`, on the tested samples."""
+        groups = None if self.dataset.groups is None else self.dataset.groups[self.tested]
+        return measure(self.truth, self.predicted, groups)
 
 
 def _splits(dataset: Dataset, seed: int) -> tuple[list[tuple[ndarray, ndarray]], str]:
@@ -187,4 +193,4 @@ def train(
     its = None if groups is None else groups[rows]
     model.familiar_ = Familiarity.of(X[rows], shape, its, keep_samples, network)
     tested, predicted, doubt = (np.concatenate(parts) for parts in zip(*found, strict=True))
-    return FinalModel(model, rows, tested, predicted, doubt, how)
+    return FinalModel(dataset, model, rows, tested, predicted, doubt, how)

@@ -21,6 +21,12 @@ class Estimate(NamedTuple):
         return f"{self.value:.1%} (95% confidence interval {self.low:.1%} to {self.high:.1%})"
 
 
+def is_uneven(y: ndarray) -> bool:
+    """Whether the largest class is at least twice the size of the smallest."""
+    sizes = np.unique(y, return_counts=True)[1]
+    return bool(sizes.max() >= 2 * sizes.min())
+
+
 def _effective_size(right: ndarray, groups: ndarray | None) -> float:
     """How many independent samples would measure the fraction as precisely as these do."""
     if groups is None:

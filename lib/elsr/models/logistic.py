@@ -1,7 +1,8 @@
 """One-vs-all logistic regression as a scikit-learn classifier."""
 
 import warnings
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy import ndarray
@@ -19,6 +20,7 @@ from elsr.models.factorisations import eigenbasis
 SOLVERS = ("gd", *optimizers.SCIPY_METHODS, "newton")
 
 
+@dataclass(eq=False, repr=False)
 class OneVsAllLogistic(ClassifierMixin, BaseEstimator):
     """A logistic regression for each class against the rest; the largest score wins.
 
@@ -66,25 +68,14 @@ class OneVsAllLogistic(ClassifierMixin, BaseEstimator):
     ['low', 'high']
     """
 
-    # For models that were stored before these existed.
+    lam: float = 0.1
+    solver: str = "newton"
+    learning_rate: float = 1.0
+    max_iter: int | None = None
+    tol: float = 1e-7
     class_weight: str | dict[Any, float] | None = None
-    _weights: ndarray | None = None
 
-    def __init__(
-        self,
-        lam: float = 0.1,
-        solver: str = "newton",
-        learning_rate: float = 1.0,
-        max_iter: int | None = None,
-        tol: float = 1e-7,
-        class_weight: str | dict[Any, float] | None = None,
-    ) -> None:
-        self.lam = lam
-        self.solver = solver
-        self.learning_rate = learning_rate
-        self.max_iter = max_iter
-        self.tol = tol
-        self.class_weight = class_weight
+    _weights = cast(Any, None)  # for models that were stored before it existed
 
     def _solve(self, X: ndarray, T: ndarray, counts: ndarray | None) -> optimizers.Fit:
         max_iter = self.max_iter or (100 if self.solver == "newton" else 10_000)

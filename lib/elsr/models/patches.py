@@ -4,6 +4,7 @@ A stack of images has the shape image × height × width × channel throughout.
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from math import prod
 from numbers import Integral
 from typing import Any, Self
@@ -104,6 +105,7 @@ def check_image_shape(image_shape: Any, features: int) -> tuple[int, ...]:
     return (*map(int, shape), 1)[:3]
 
 
+@dataclass(eq=False, repr=False)
 class PatchFeatures(TransformerMixin, BaseEstimator):
     """Describe each image by which small patterns occur in it, and roughly where.
 
@@ -149,21 +151,11 @@ class PatchFeatures(TransformerMixin, BaseEstimator):
     True
     """
 
-    blend, grey = 1, False  # for models that were pickled before these existed
-
-    def __init__(
-        self,
-        image_shape: tuple[int, ...],
-        n_filters: int = 128,
-        random_state: Any = 0,
-        blend: int = 1,
-        grey: bool = False,
-    ) -> None:
-        self.image_shape = image_shape
-        self.n_filters = n_filters
-        self.random_state = random_state
-        self.blend = blend
-        self.grey = grey
+    image_shape: tuple[int, ...]
+    n_filters: int = 128
+    random_state: Any = 0
+    blend: int = 1
+    grey: bool = False
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -187,7 +179,7 @@ class PatchFeatures(TransformerMixin, BaseEstimator):
         if self.n_filters > MOST_FILTERS:
             raise ValueError(f"n_filters may be at most {MOST_FILTERS}; got {self.n_filters}.")
         X, random = validate_data(self, X), check_random_state(self.random_state)
-        self.whitening_, self.filters_ = remembering.once(
+        self.whitening_, self.filters_ = remembering.remembered(
             repr(self), lambda: self._learn(X, random)
         )
         return self

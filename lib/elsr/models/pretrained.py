@@ -1,6 +1,7 @@
 """Features from DINOv2-small, a neural network that was trained on photographs without labels."""
 
 import os
+from dataclasses import dataclass
 from functools import lru_cache
 from math import prod
 from pathlib import Path
@@ -12,8 +13,12 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array
+from tqdm import tqdm
 
 from elsr.core.neighbours import unit_rows
+from elsr.datasets import Dataset
+from elsr.datasets.image_blocks import image_blocks
+from elsr.datasets.readers.options import Options
 from elsr.datasets.readers.pixels import resized
 from elsr.models import remembering
 from elsr.models.patches import check_image_shape
@@ -54,6 +59,7 @@ def _load(folder: str) -> Any:
     return network.eval()
 
 
+@dataclass(eq=False, repr=False)
 class PretrainedFeatures(TransformerMixin, BaseEstimator):
     """Describe each image by 768 numbers from the pretrained network DINOv2-small.
 
@@ -75,11 +81,8 @@ class PretrainedFeatures(TransformerMixin, BaseEstimator):
     Oquab and others (2024). DINOv2: learning robust visual features without supervision. TMLR.
     """
 
-    def __init__(
-        self, image_shape: tuple[int, ...], folder: str | os.PathLike[str] | None = None
-    ) -> None:
-        self.image_shape = image_shape
-        self.folder = folder
+    image_shape: tuple[int, ...]
+    folder: str | os.PathLike[str] | None = None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -132,6 +135,18 @@ class PretrainedFeatures(TransformerMixin, BaseEstimator):
         """The names of ``transform``'s columns."""
         names = [f"{part}{k}" for part in ("class_token", "mean_token") for k in range(384)]
         return np.array(names, dtype=object)
+
+
+def described(source: Any, dataset: Dataset, options: Options) -> ndarray:
+    """The features of a data set's images, which are read from ``source`` a block at a time."""
+    if not dataset.image_shape:
+        raise ValueError("--pretrained needs images, and these samples are not.")
+    network, parts = PretrainedFeatures(SHAPE), []
+    with tqdm(desc="features", total=len(dataset.y), unit="image", leave=False) as bar:
+        for images in image_blocks(source, dataset, SHAPE[:2], options, block=8):
+            parts.append(network.transform(images.reshape(len(images), -1).clip(0, 1)))
+            bar.update(len(images))
+    return np.vstack(parts)
 
 
 def network_of(model: Any) -> PretrainedFeatures | None:

@@ -23,7 +23,7 @@ def features_remembered() -> Iterator[None]:
         _known.reset(token)
 
 
-def once(key: Hashable, compute: Callable[[], Any]) -> Any:
+def remembered(key: Hashable, compute: Callable[[], Any]) -> Any:
     if (known := _known.get()) is None:
         return compute()
     if key not in known:
@@ -35,7 +35,7 @@ def row_by_row(key: Hashable, describe: Callable[[ndarray], ndarray], X: ndarray
     """``describe(X)``, which is computed only for the rows that it has not yet been given."""
     if _known.get() is None:
         return describe(X)
-    known, digests = once(key, dict), [hash(row.tobytes()) for row in X]
+    known, digests = remembered(key, dict), [hash(row.tobytes()) for row in X]
     if new := [row for row, digest in enumerate(digests) if digest not in known]:
         known.update(zip((digests[row] for row in new), describe(X[new]), strict=True))
     return np.array([known[digest] for digest in digests])

@@ -43,6 +43,7 @@ class PairwiseVotes:
         return votes.argmax(axis=1)
 
 
+@dataclass(eq=False, repr=False)
 class TransformedSVC(ClassifierMixin, BaseEstimator):
     """scikit-learn's SVC after one of AutoLSR's transforms.
 
@@ -50,12 +51,9 @@ class TransformedSVC(ClassifierMixin, BaseEstimator):
     libsvm's own. ``gamma`` is in units of 1 / the median squared distance between samples.
     """
 
-    def __init__(
-        self, transform_name: str = "standardised", C: float = 10.0, gamma: float = 1.0
-    ) -> None:
-        self.transform_name = transform_name
-        self.C = C
-        self.gamma = gamma
+    transform_name: str = "standardised"
+    C: float = 10.0
+    gamma: float = 1.0
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from X, a sample a row, and its labels y."""

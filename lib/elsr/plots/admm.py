@@ -17,9 +17,7 @@ from elsr.plots.panels import (
     without_zeros,
     write_matrix,
 )
-from elsr.plots.style import COLOURS
-
-BLUE, RED, GREEN, PINK, ORANGE, _, BLACK, GREY = COLOURS
+from elsr.plots.style import BLACK, BLUE, COLOURS, GREEN, GREY, ORANGE, RED
 
 
 def show_change(name: str, before: ndarray, after: ndarray, rows: str, columns: str) -> None:

@@ -11,9 +11,8 @@ from numpy import ndarray
 
 from elsr.plots.names import legible
 from elsr.plots.panels import legend_below, panels, plain_log_axis
-from elsr.plots.style import COLOURS
+from elsr.plots.style import BLACK, BLUE, GREEN, GREY, ORANGE, PINK, RED
 
-BLUE, RED, GREEN, PINK, ORANGE, _, BLACK, GREY = COLOURS
 _EXCESS = "(objective − optimum) / objective"
 
 

@@ -7,9 +7,8 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Rectangle
 from numpy import ndarray
 
-from elsr.plots.style import COLOURS
+from elsr.plots.style import BLUE, GREEN, GREY, ORANGE, PINK, RED
 
-BLUE, RED, GREEN, PINK, ORANGE, _, BLACK, GREY = COLOURS
 _CELL = 0.36
 
 

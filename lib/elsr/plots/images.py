@@ -2,7 +2,7 @@
 
 import textwrap
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -10,8 +10,10 @@ from matplotlib import colormaps
 from matplotlib.colors import PowerNorm
 from matplotlib.ticker import MaxNLocator
 from numpy import ndarray
+from sklearn.metrics import confusion_matrix
 
 from elsr.plots.names import legible
+from elsr.plots.panels import write_cells
 
 
 def as_images(rows: ndarray, image_shape: tuple[int, ...], signed: bool = False) -> ndarray:
@@ -71,6 +73,24 @@ def _wrapped(label: str, room: int) -> list[str]:
     return [piece.replace("_ ", "_") for line in lines for piece in textwrap.wrap(line, room)]
 
 
+def show_strips(strips: Mapping[str, ndarray], image_shape: tuple[int, ...] | None) -> ndarray:
+    """Up to 15 samples beside each title: as images, or else as lines. Returns the axes."""
+    width = min(15, max(map(len, strips.values())))
+    _, grid = plt.subplots(len(strips), figsize=(7.5, len(strips) * max(0.8, 7 / max(width, 7))))
+    for axes, (title, samples) in zip(grid, strips.items(), strict=True):
+        if image_shape and len(samples):
+            strip = np.hstack(list(as_images(samples[:width], image_shape)))
+            axes.imshow(
+                strip, extent=(-0.5, len(samples[:width]) - 0.5, 0, image_shape[0] / image_shape[1])
+            )
+            axes.set(xlim=(-0.5, width - 0.5), xticks=[], yticks=[], frame_on=False)
+        else:
+            axes.plot(samples[:width].T, ".-", color="C0", linewidth=0.5, markersize=2)
+            grid[-1].set_xlabel("feature")
+        axes.set_ylabel(title, rotation=0, ha="right", va="center")
+    return grid
+
+
 def show_picture(picture: ndarray, width: float = 7.5) -> None:
     """Draw one grey picture, ``width`` inches wide, on axes that count its pixels."""
     height = min(picture.shape[0] / picture.shape[1], 1) * width
@@ -83,12 +103,9 @@ def show_pixel_values(image: ndarray) -> None:
     """Draw a tiny image and its flattened row, with each pixel's value written on it."""
     _, grid = plt.subplots(2, figsize=(6, 3.2), height_ratios=(4, 1))
     for axes, pixels in zip(grid, (image, image.reshape(1, -1)), strict=True):
-        axes.imshow(pixels, "gray", vmin=0, vmax=1)
+        write_cells(axes.imshow(pixels, "gray", vmin=0, vmax=1), "{:g}".format, size=9)
         axes.set(xticks=range(pixels.shape[1]), yticks=range(len(pixels)))
         axes.spines[:].set_visible(True)
-        for (row, column), value in np.ndenumerate(pixels):
-            colour = "black" if value > 0.5 else "white"
-            axes.text(column, row, f"{value:g}", ha="center", va="center", color=colour, fontsize=9)
     grid[0].set(xlabel="pixel column", ylabel="pixel row")
     grid[1].set(xlabel="feature", yticks=[])
 
@@ -108,10 +125,8 @@ def show_resizing(L: ndarray, image: ndarray) -> None:
 
 def show_confusion(y_true: ndarray, y_pred: ndarray) -> None:
     """Draw how often each true class (a row) was given each label (a column)."""
-    classes, codes = np.unique(np.concatenate([y_true, y_pred]), return_inverse=True)
-    c = len(classes)
-    counts = np.zeros((c, c), dtype=int)
-    np.add.at(counts, (codes[: len(y_true)], codes[len(y_true) :]), 1)
+    classes = np.union1d(y_true, y_pred)
+    c, counts = len(classes), confusion_matrix(y_true, y_pred, labels=classes)
     ticks = range(0, c, -(-c // 100))  # Past a hundred classes, only some are named.
     labels, font = legible(classes[ticks])
     points = 9 if c <= 20 else 7 if c <= 50 else 6
@@ -130,7 +145,4 @@ def show_confusion(y_true: ndarray, y_pred: ndarray) -> None:
     axes.set(xlabel="predicted class", ylabel="true class")
     axes.spines[:].set_visible(True)
     if c <= 20:
-        for row, column in np.argwhere(counts):
-            colour = "white" if counts[row, column] > 0.36 * counts.max() else "black"
-            number = str(counts[row, column])
-            axes.text(column, row, number, ha="center", va="center", color=colour, fontsize=8)
+        write_cells(shades, lambda count: f"{count or ''}")

@@ -7,9 +7,7 @@ from matplotlib.axes import Axes
 from numpy import ndarray
 
 from elsr.plots.panels import legend_below, panels
-from elsr.plots.style import COLOURS
-
-BLUE, RED, GREEN, _, _, _, BLACK, GREY = COLOURS
+from elsr.plots.style import BLACK, BLUE, GREEN, RED
 
 
 def _constraint_and_answer(axes: Axes) -> None:

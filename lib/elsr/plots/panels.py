@@ -1,6 +1,7 @@
 """Panels at fixed places, and small matrices drawn in them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -9,6 +10,8 @@ from matplotlib.axis import Axis, XAxis
 from matplotlib.image import AxesImage
 from matplotlib.ticker import LogLocator, NullLocator
 from numpy import ndarray
+
+from elsr.datasets.readers.pixels import LUMA
 
 _SIGNED = plt.get_cmap("RdBu_r").with_extremes(bad="0.55")
 
@@ -62,10 +65,17 @@ def without_zeros(matrix: ndarray) -> ndarray:
     return np.ma.masked_equal(matrix, 0)
 
 
+def write_cells(image: AxesImage, text: Callable[[float], str], size: float = 8) -> None:
+    """Write each value of a heat map on its cell, in black or white as its shade requires."""
+    values: Any = image.get_array()
+    is_light = image.to_rgba(values)[..., :3] @ LUMA > 0.5
+    for (row, column), value in np.ndenumerate(values):
+        ink = "black" if is_light[row, column] else "white"
+        image.axes.text(column, row, text(value), ha="center", va="center", size=size, color=ink)
+
+
 def write_matrix(axes: Axes, matrix: ndarray, title: str, reach: float) -> None:
     """A shaded matrix with each entry written on it."""
-    shade_matrix(axes, matrix, 1.6 * reach)
-    for (row, column), value in np.ndenumerate(matrix):
-        text = f"{value:z.2f}".replace("-", "−") if value else "0"
-        axes.text(column, row, text, ha="center", va="center", size=8)
+    image = shade_matrix(axes, matrix, 1.6 * reach)
+    write_cells(image, lambda value: f"{value:z.2f}".replace("-", "−") if value else "0")
     axes.set_title(title)

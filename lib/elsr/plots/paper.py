@@ -7,10 +7,13 @@ import numpy as np
 import pandas as pd
 from matplotlib import pyplot as plt
 from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 from numpy import ndarray
 
 from elsr.core.neighbours import unit_rows
+from elsr.plots.panels import write_cells
 from elsr.plots.style import COLOURS
 from elsr.study.analysis.names import CORRUPTIONS, label
 from elsr.study.analysis.significance import Ranking
@@ -19,44 +22,47 @@ _ACCURACY = "test accuracy (%)"
 _MARKERS = "os^vDP<>X*"
 
 
-def _panels(count: int, height: float) -> tuple[Figure, list[Axes]]:
+def _panels(count: int, height: float, sharey: bool = False) -> tuple[Figure, list[Axes]]:
     """Up to three in a row."""
     rows, columns = ceil(count / 3), min(count, 3)
-    size = (2 + 2 * columns, height * rows)
-    figure, grid = plt.subplots(rows, columns, figsize=size, squeeze=False, layout="constrained")
+    size = (min(8, 1.6 + 3 * columns), height * rows)
+    figure, grid = plt.subplots(rows, columns, figsize=size, squeeze=False, sharey=sharey)
     for spare in grid.flat[count:]:
         spare.remove()
     return figure, list(grid.flat[:count])
 
 
-def curves_figure(curves: Mapping[str, pd.Series]) -> Figure:
-    """Values stand at equal steps, since a grid may hold 0 or infinity."""
-    figure, panels = _panels(len(curves), 2.8)
-    for axes, (name, accuracy) in zip(panels, curves.items(), strict=True):
-        axes.plot(accuracy.to_numpy(), "o-", ms=4)
-        axes.set_xticks(range(len(accuracy)), map("{:g}".format, accuracy.index), rotation=45)
+def curves_figure(curves: Mapping[str, pd.DataFrame]) -> Figure:
+    """A panel for each parameter, whose table has its values as the index and a column per line.
+
+    Values stand at equal steps, since a grid may hold 0 or infinity.
+    """
+    figure, panels = _panels(len(curves), 3, sharey=True)
+    for axes, (name, table) in zip(panels, curves.items(), strict=True):
+        for column, style in zip(table, ("o-", "s-", "x:", "^--"), strict=False):
+            axes.plot(table[column].to_numpy(), style, ms=4)
+        axes.set_xticks(range(len(table)), map("{:g}".format, table.index), rotation=60, size=9)
         axes.set_xlabel(name, parse_math=False)
-        if axes is not panels[0]:
-            axes.sharey(panels[0])
-    panels[0].autoscale()
+    if len(table.columns) > 1:
+        figure.legend(axes.lines, table.columns, loc="outside upper center", ncols=4)
     figure.supylabel(_ACCURACY, size=10)
     return figure
 
 
 def surfaces_figure(surfaces: Sequence[pd.DataFrame]) -> Figure:
-    figure, panels = _panels(len(surfaces), 2.9)
+    """Heat maps on one scale, most of whose colours go to the good settings."""
+    figure, panels = _panels(len(surfaces), 3.2)
     values = np.concatenate([surface.to_numpy().ravel() for surface in surfaces])
-    low, high = np.nanmin(values), np.nanmax(values)
+    shades = PowerNorm(3, np.nanmin(values), np.nanmax(values))
     for axes, surface in zip(panels, surfaces, strict=True):
-        image = axes.imshow(surface, "viridis", origin="lower", vmin=low, vmax=high, aspect="auto")
-        for (row, column), value in np.ndenumerate(surface) if max(surface.shape) <= 8 else ():
-            ink = "black" if value - low > 0.6 * (high - low) else "white"
-            axes.text(column, row, f"{value:.0f}", ha="center", va="center", size=7, color=ink)
+        image = axes.imshow(surface, "viridis", shades, origin="lower", aspect="auto")
+        if max(surface.shape) <= 8:
+            write_cells(image, "{:.0f}".format, size=7)
         for axis, ticks in ((axes.xaxis, surface.columns), (axes.yaxis, surface.index)):
             axis.set_ticks(range(len(ticks)), map("{:g}".format, ticks), size=8)
             axis.set_label_text(ticks.name, parse_math=False)
         axes.tick_params(axis="x", rotation=45)
-    figure.colorbar(image, ax=panels, label=_ACCURACY)
+    figure.colorbar(image, ax=panels, label=_ACCURACY, ticks=MaxNLocator(4, prune="lower"))
     return figure
 
 
@@ -78,7 +84,7 @@ def corruption_figure(rows: pd.DataFrame) -> Figure:
 
 
 def convergence_figure(history: ndarray) -> Figure:
-    figure, axes = plt.subplots(figsize=(4.5, 2.8), layout="constrained")
+    figure, axes = plt.subplots(figsize=(4.5, 2.8))
     axes.plot(np.arange(len(history)) + 1, history, ".-")
     axes.set(xlabel="iteration", ylabel="objective")
     return figure
@@ -88,8 +94,11 @@ def embedding_figure(X: ndarray, projected: ndarray, y: ndarray, seed: int) -> F
     """t-SNE maps of the same samples before and after the projection, both at length 1."""
     from sklearn.manifold import TSNE  # slow to load, and most chapters draw no map
 
-    figure, grid = plt.subplots(1, 2, figsize=(7.5, 3.4), layout="constrained")
-    classes, tsne = np.unique(y), TSNE(perplexity=min(30, (len(y) - 1) / 3), random_state=seed)
+    figure, grid = plt.subplots(1, 2, figsize=(7.5, 3.4))
+    classes, tsne = (
+        np.unique(y),
+        TSNE(perplexity=min(30, (len(y) - 1) / 3), max_iter=500, random_state=seed),
+    )
     for axes, points, title in zip(grid, (X, projected), ("samples", "projected"), strict=True):
         # With fewer than three scores, length 1 would leave nothing to map.
         points = unit_rows(points) if points.shape[1] > 2 else np.c_[points, points]
@@ -109,7 +118,7 @@ def ranking_figure(ranking: Ranking) -> Figure:
     """The critical-difference diagram: a bar joins methods that the test cannot tell apart."""
     ranks, k = ranking.ranks, len(ranking.ranks)
     half, top = ceil(k / 2), 0.7 + 0.35 * len(ranking.groups)
-    figure, axes = plt.subplots(figsize=(7.5, 1 + 0.22 * (half + top)), layout="constrained")
+    figure, axes = plt.subplots(figsize=(7.5, 1 + 0.22 * (half + top)))
     margin = 0.04 * (k - 1)
     for place, (name, rank) in enumerate(ranks.items()):
         is_left = place < half

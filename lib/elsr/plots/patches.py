@@ -1,10 +1,7 @@
 """The steps from an image to its patch features."""
 
-from collections.abc import Mapping
-
 import matplotlib.pyplot as plt
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 from numpy import ndarray
@@ -71,19 +68,3 @@ def show_responses(image: ndarray, filters: ndarray, maps: ndarray, pooled: ndar
         _show(top, _tiles(filters[[k]], 1)[1:-1, 1:-1], f"filter {k}")
         _show(middle, maps[..., [k]], "its responses")
         _show(bottom, pooled[..., [k]], "pooled")
-
-
-def show_accuracies(panels: Mapping[str, pd.DataFrame]) -> None:
-    """A dot and an interval for each row's ``value``, ``low`` and ``high``, on one scale."""
-    lines = next(iter(panels.values())).index
-    size = (7.5, 1.1 + 0.3 * len(lines))
-    figure, grid = plt.subplots(
-        1, len(panels), figsize=size, sharex=True, sharey=True, squeeze=False
-    )
-    for axes, (title, table) in zip(grid[0], panels.items(), strict=True):
-        axes.hlines(range(len(lines)), 100 * table.low, 100 * table.high, COLOURS[0])
-        axes.plot(100 * table.value, range(len(lines)), "o", color=COLOURS[0], ms=4)
-        axes.set(title=title, ylim=(len(lines) - 0.5, -0.5))
-        axes.grid(alpha=0.25)
-    grid[0, 0].set_yticks(range(len(lines)), lines)
-    figure.supxlabel("test accuracy (%)", size=10)

@@ -9,9 +9,7 @@ from numpy import ndarray
 
 from elsr.core import prox
 from elsr.plots.panels import panels, shade_matrix, without_zeros
-from elsr.plots.style import COLOURS
-
-BLUE, RED, GREEN, _, _, _, BLACK, GREY = COLOURS
+from elsr.plots.style import BLACK, BLUE, GREEN, GREY, RED
 
 
 def show_soft_threshold() -> None:

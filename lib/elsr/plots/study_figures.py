@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from elsr.datasets import Dataset
 from elsr.plots import paper
-from elsr.plots.claims import gaps_figure
+from elsr.plots.intervals import gaps_figure
 from elsr.plots.style import use_style
 from elsr.study.analysis import responses, significance
 from elsr.study.analysis.differences import paired
@@ -81,7 +81,9 @@ class StudyFigures:
         for dataset, method, stem in self._pairs("curves"):
             if found := self._swept("curves", dataset, method):
                 caption = f"{method} on {dataset}: mean test accuracy as one parameter varies."
-                draw = partial(paper.curves_figure, found)
+                draw = partial(
+                    paper.curves_figure, {name: it.to_frame() for name, it in found.items()}
+                )
                 yield Drawing(f"sensitivity_curves_{stem}", caption, draw)
 
     def surfaces(self) -> Iterator[Drawing]:

@@ -5,6 +5,7 @@ from cycler import cycler
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"]
+BLUE, RED, GREEN, PINK, ORANGE, _, BLACK, GREY = COLOURS
 
 
 def use_style() -> None:

@@ -1,26 +1,21 @@
 """Figures about singular values and rank."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 from numpy import ndarray
 
 from elsr.plots.panels import legend_below, panels, plain_log_axis
-from elsr.plots.style import COLOURS
-
-BLUE, RED, GREEN, _, ORANGE, _, BLACK, GREY = COLOURS
+from elsr.plots.style import BLACK, BLUE, GREY, ORANGE, RED
 
 
-def show_singular_directions() -> None:
-    """The singular vectors of 40 points in the plane, and the points' best copy of rank 1."""
-    random = np.random.RandomState(3)
-    X = np.array([[1.0, -0.15], [0.55, 0.27]]) @ random.normal(size=(2, 40))
-    U, sigma, _ = np.linalg.svd(X, full_matrices=False)
-    U *= np.sign(U[1])
-    flat = U[:, :1] @ U[:, :1].T @ X
+def show_singular_directions(X: ndarray, U: ndarray, sigma: ndarray, flat: ndarray) -> None:
+    """The singular vectors of points in the plane, and the points' best copy of rank 1."""
     whole, cut = panels([3.3, 3.3], [2.3], gap=0.6)
     whole.plot(*X, "o", color=GREY, markersize=4)
-    for u, value, colour, index in zip(U.T, sigma, (BLUE, RED), "₁₂", strict=True):
+    for u, value, colour, index in zip(
+        (U * np.sign(U[1])).T, sigma, (BLUE, RED), "₁₂", strict=True
+    ):
         tip = u * value * 0.35
         whole.arrow(0, 0, *tip, width=0.04, color=colour, length_includes_head=True, zorder=3)
         label = f"U{index},  σ{index} = {value:.1f}"
@@ -34,21 +29,18 @@ def show_singular_directions() -> None:
     whole.set_ylabel("second feature")
 
 
-def show_low_rank_images(X: ndarray, image_shape: tuple[int, ...], ranks: Sequence[int]) -> None:
-    """X's singular values, and four of its columns (grey images) rebuilt at each rank."""
-    U, sigma, Vt = np.linalg.svd(X, full_matrices=False)
-    shuffled = np.random.default_rng(0).permuted(X, axis=0)
-    values, pictures = panels([2.9, 0.62 * (len(ranks) + 1)], [2.48], gap=0.6)
-    numbers = np.arange(1, len(sigma) + 1)
-    values.plot(numbers, sigma, ".-", color=BLUE, markersize=4, label="the images")
-    unrelated = np.linalg.svd(shuffled, compute_uv=False)
-    values.plot(numbers, unrelated, color=GREY, label="with pixels shuffled")
+def show_low_rank_images(spectra: Mapping[str, ndarray], copies: Mapping[object, ndarray]) -> None:
+    """Two sets of singular values, and four columns (28×28 images) of each copy of a matrix."""
+    values, pictures = panels([2.9, 0.62 * len(copies)], [2.48], gap=0.6)
+    for (name, sigma), style, colour in zip(
+        spectra.items(), (".-", "-"), (BLUE, GREY), strict=True
+    ):
+        values.plot(np.arange(len(sigma)) + 1, sigma, style, color=colour, markersize=4, label=name)
     values.set(xlabel="position, largest first", ylabel="singular value", ylim=(0, None))
     values.legend()
-    copies = [(U[:, :rank] * sigma[:rank]) @ Vt[:rank] for rank in ranks] + [X]
-    grid = np.block([[copy[:, j].reshape(image_shape) for copy in copies] for j in range(4)])
-    pictures.imshow(grid, "gray", vmin=0, vmax=X.max(), extent=(0, len(copies), 4, 0))
-    pictures.set_xticks(np.arange(len(copies)) + 0.5, [*map(str, ranks), "all"])
+    grid = np.block([[copy[:, j].reshape(28, 28) for copy in copies.values()] for j in range(4)])
+    pictures.imshow(grid, "gray", vmin=0, vmax=1, extent=(0, len(copies), 4, 0))
+    pictures.set_xticks(np.arange(len(copies)) + 0.5, map(str, copies))
     pictures.set(xlabel="singular values kept", ylabel="four of the images", yticks=[])
 
 

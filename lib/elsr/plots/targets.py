@@ -1,20 +1,17 @@
-"""The figures of chapter 4 about targets, the ridge penalty and outliers."""
+"""The figures of chapter 4 about targets and outliers."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.colors import to_rgba_array
 from numpy import ndarray
-from scipy.optimize import linprog
 
 from elsr.core.prox import retarget
 from elsr.models.baselines.shared import drag
 from elsr.plots.panels import legend_below, panels
-from elsr.plots.style import COLOURS
+from elsr.plots.style import BLACK, BLUE, COLOURS, GREEN, GREY, RED
 
-BLUE, RED, GREEN, _, _, _, BLACK, GREY = COLOURS
 _MARKERS = "os^"
 
 
@@ -73,37 +70,19 @@ def show_allowed_targets() -> None:
     legend_below(row[2], 4)
 
 
-def show_penalty_curves(accuracies: Mapping[str, pd.Series]) -> None:
-    """Each method's test accuracy, in percent, against the penalties that index it."""
-    [axes] = panels([6.2], [2.7])
-    for (method, curve), marker in zip(accuracies.items(), _MARKERS, strict=True):
-        axes.semilogx(curve.index, curve, marker=marker, label=method)
-    axes.set_xticks(curve.index, [f"{penalty:g}" for penalty in curve.index])
-    axes.minorticks_off()
-    axes.set(xlabel="ridge penalty λ (logarithmic scale)", ylabel="test accuracy (%)")
-    axes.legend()
-
-
-def show_outlier() -> None:
+def show_outlier(x: ndarray, target: ndarray, lines: Mapping[str, ndarray]) -> None:
     """The squared and the absolute loss, and the line that each fits to data with one outlier."""
     losses, fits = panels([2.5, 3.9], [2.4])
     error = np.linspace(-3, 3, 121)
-    losses.plot(error, error**2, color=RED)
-    losses.plot(error, np.abs(error), color=BLUE)
+    for (name, line), loss, colour in zip(
+        lines.items(), (np.square, np.abs), (RED, BLUE), strict=True
+    ):
+        losses.plot(error, loss(error), color=colour)
+        fits.plot(x, line, color=colour, label=name)
     losses.set(xlabel="error", ylabel="loss", title="What an error costs")
-
-    x = np.linspace(0, 1, 10)
-    target = x + np.random.RandomState(1).normal(scale=0.04, size=10)
-    target[8] = -1.2
-    design, identity = np.column_stack([x, np.ones(10)]), np.eye(10)
-    # The least absolute error is a linear program in the line and the errors' two signs.
-    costs, bounds = [0, 0] + [1] * 20, [(None, None)] * 2 + [(0, None)] * 20
-    robust = linprog(
-        costs, A_eq=np.hstack([design, identity, -identity]), b_eq=target, bounds=bounds
-    )
-    fits.plot(x, design @ np.linalg.lstsq(design, target)[0], color=RED, label="squared loss")
-    fits.plot(x, design @ robust.x[:2], color=BLUE, label="absolute loss")
     fits.plot(x, target, "o", color=BLACK, markersize=4, label="samples")
-    fits.annotate("outlier", (x[8], target[8]), (-42, -3), textcoords="offset points")
+    fits.annotate(
+        "outlier", (x[target.argmin()], target.min()), (-42, -3), textcoords="offset points"
+    )
     fits.set(xlabel="feature", ylabel="target", title="The line that each loss chooses")
     legend_below(fits, 3)

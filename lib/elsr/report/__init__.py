@@ -7,5 +7,3 @@ help of `extension`, `formulas` and `links`. `sweep` and `course` run notebooks 
 """
 
 from elsr.report.results import read_metrics
-
-__all__ = ["read_metrics"]

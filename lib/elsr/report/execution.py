@@ -23,8 +23,9 @@ from tqdm import tqdm
 from elsr.report import forking
 from elsr.report.parameters import NotebookJob
 
-# Started first, so that no core waits for them at the end.
-_SLOWEST = ("02_logistic_regression", "03_optimizers")
+# The slow chapters start first, so that no core waits for them at the end. Chapters 2 and 3 are
+# kept apart, since both are limited by the speed of the memory.
+_FIRST = ["02", "11", "09", "03", "08", "07"]
 _ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
@@ -53,8 +54,7 @@ def run_all(
 
     ``spare_work`` is done on the first core that has no notebook left to run.
     """
-    # The later chapters run studies, and the first is short.
-    queue = sorted(reversed(jobs), key=lambda job: job.name not in _SLOWEST)
+    queue = sorted(jobs, key=lambda job: [*_FIRST, job.name[:2]].index(job.name[:2]))
     # papermill adds a cell to each notebook that is given parameters.
     cells = sum(len(job.notebook.cells) + bool(job.overrides) for job in jobs)
     with (

@@ -53,6 +53,7 @@ def connect(app: Sphinx, chapters: Sequence[Chapter]) -> None:
         }
 
     def add_links(_: Sphinx, page: nodes.document, name: str) -> None:
+        app.env.metadata[name]["nosearch"] = True  # search.js needs no index of Sphinx's
         links.mend_addresses(page, app.env.all_docs)
         links.anchor_equations(page)
         terms = entries("glossary") if name not in ("glossary", "references", "index") else {}

@@ -13,7 +13,7 @@ from nbformat.v4 import new_markdown_cell, new_notebook
 from elsr.report import verdicts
 from elsr.report.chapters import Chapter, Figure, as_myst, one_line, title_of
 from elsr.report.parameters import KERNEL
-from elsr.study.analysis.claims import LIMITS
+from elsr.study.claims import LIMITS
 
 BOOK = Path(__file__).with_name("book")
 NAMES = ("index", "opening", "conclusion", "glossary", "notation", "references", "teaching", "run")

@@ -17,9 +17,9 @@ from elsr.report.execution import run_all
 from elsr.report.parameters import plan, stored_chapters
 from elsr.report.results import note_of, read_claims, read_headlines
 from elsr.study.analysis import LIMITS, evidence_for, evidence_table
-from elsr.study.analysis.claims import is_for_one_set
 from elsr.study.analysis.export import as_files, as_markdown, made_by, save
 from elsr.study.analysis.tables import tables_of
+from elsr.study.claims import is_for_one_set
 from elsr.study.running.store import read_manifest, read_results
 
 REPORTS = COMMITTED_STUDY.parent

@@ -11,15 +11,13 @@ from typing import Any
 
 import nbformat
 import pandas as pd
-from filelock import FileLock, Timeout
 from joblib import cpu_count
 from tqdm import tqdm
 
-from elsr.files import about_kept, write_file, write_files
+from elsr.files import about_kept, inert, locked, write_file, write_files
 from elsr.report.execution import NotebookError, kernel_pool
 from elsr.report.results import read_metrics
 from elsr.report.sweep_file import Run
-from elsr.study.running.store import inert
 
 _MARK = ".elsr-sweep"
 _LAST = ["status", "message", "notebook"]
@@ -76,11 +74,7 @@ def run_sweep(runs: list[Run], folder: Path, jobs: int = -1) -> pd.DataFrame:
     folder = folder.resolve()
     (folder / "runs").mkdir(parents=True, exist_ok=True)
     (folder / _MARK).touch()
-    try:
-        lock = FileLock(folder / ".lock").acquire(timeout=0)
-    except Timeout:
-        raise ValueError(f"{folder} is in use by another run, which must end first.") from None
-    with lock:
+    with locked(folder):
         done = {run.key: _finished(run, folder) for run in runs if (folder / _file(run)).exists()}
         table, left = _save(runs, done, folder), [run for run in runs if run.key not in done]
         with (

@@ -4,10 +4,10 @@ import ast
 import hashlib
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import chdir, suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib.metadata import distributions
 from itertools import product
 from math import prod
@@ -88,14 +88,10 @@ def _notebook(text: str) -> tuple[str, nbformat.NotebookNode, Path | None]:
     return path.stem, notebook, path.resolve().parent if is_own else None
 
 
-def _code_behind(job: NotebookJob) -> list[Any]:
-    """The cells, and the user's own modules that they import or that a parameter names."""
-    cells = [cell.source for cell in job.notebook.cells if cell.cell_type == "code"]
-    named = re.findall(r"([\w.]+):\w", " ".join(map(str, job.overrides.values())))
+def _imported_by(cells: list[str]) -> Iterator[str]:
     for source in map(TransformerManager().transform_cell, cells):
         with suppress(SyntaxError):  # The run will say so.
-            named += imports_in(ast.parse(source))
-    return [cells, local_sources(named, [job.folder or Path.cwd()])]
+            yield from imports_in(ast.parse(source))
 
 
 def _runs(content: Any, on_reading: Callable[[Dataset], object]) -> list[Run]:
@@ -130,6 +126,13 @@ def _runs(content: Any, on_reading: Callable[[Dataset], object]) -> list[Run]:
             on_reading(dataset)
         return dataset
 
+    cells = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
+
+    @cache
+    def code_behind(*modules: str) -> list[Any]:
+        """The cells, and the user's own modules that they import or that a parameter names."""
+        return [cells, local_sources([*modules, *_imported_by(cells)], [folder or Path.cwd()])]
+
     runs, packages = [], sorted({f"{it.name} {it.version}" for it in distributions()})
     for combination in product(*axes.values()):
         named = dict(zip(axes, combination, strict=True))
@@ -137,8 +140,9 @@ def _runs(content: Any, on_reading: Callable[[Dataset], object]) -> list[Run]:
         job = NotebookJob(title, notebook, defaults, overrides, folder=folder)
         with chdir(folder or "."):  # where the notebook will look for its data
             dataset = check_together(job.parameters, overrides, load)
+        code = code_behind(*re.findall(r"([\w.]+):\w", " ".join(map(str, overrides.values()))))
         identity = json.dumps(
-            [_code_behind(job), packages, job.parameters, dataset and digests[dataset]],
+            [code, packages, job.parameters, dataset and digests[dataset]],
             sort_keys=True,
         )
         runs.append(Run(job, named, hashlib.sha256(identity.encode()).hexdigest()[:12]))

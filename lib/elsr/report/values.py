@@ -2,18 +2,16 @@
 
 from collections.abc import Callable, Collection
 from functools import partial
+from inspect import signature
 from math import inf
 from typing import Any
 
 import numpy as np
 
-from elsr.datasets import Dataset
+from elsr.datasets import Dataset, load_dataset
 from elsr.models.checks import at_least, counting, one_of, positive
 
-_READING = (
-    *("features", "labels", "resize", "max_gb"),
-    *("images", "transpose", "color", "encoding", "min_per_class", "groups", "drop"),
-)
+_, *_READING = signature(load_dataset).parameters
 
 
 def _seed(seed: int) -> None:

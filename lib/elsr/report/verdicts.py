@@ -7,7 +7,7 @@ from docutils.nodes import make_id
 
 from elsr.report.chapters import Chapter, one_line
 from elsr.report.results import note_of
-from elsr.study.analysis.claims import is_for_one_set
+from elsr.study.claims import is_for_one_set
 
 Row = Mapping[str, str]
 

@@ -23,8 +23,9 @@ from elsr.study.design.trials import Trial, rows_of
 from elsr.study.running import refit
 from elsr.study.running.entries import has_same_values, method_entry
 from elsr.study.running.fitting import Job, run_job
+from elsr.study.running.results_csv import TRIAL
 from elsr.study.running.runner import SETTINGS_PER_JOB
-from elsr.study.running.store import TRIAL, read_manifest, read_results
+from elsr.study.running.store import read_manifest, read_results
 
 # Rounding on another processor may move a borderline sample or two, or this share of many.
 _SAMPLES, _SHARE = 2, 0.005

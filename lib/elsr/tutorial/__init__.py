@@ -1,12 +1,12 @@
 """What the notebooks use to show their work, and to check a reader's. No experiment is here."""
 
+from elsr.datasets.wording import with_and
 from elsr.plots.style import use_style
 from elsr.tutorial.display import (
     as_text,
     figure,
     finding,
     headline,
-    listed,
     say,
     show_claims,
     show_reading,
@@ -15,19 +15,3 @@ from elsr.tutorial.display import (
     slider,
 )
 from elsr.tutorial.exercises import check
-
-__all__ = [
-    "as_text",
-    "check",
-    "figure",
-    "finding",
-    "headline",
-    "listed",
-    "say",
-    "show_claims",
-    "show_reading",
-    "show_source",
-    "show_table",
-    "slider",
-    "use_style",
-]

@@ -23,7 +23,7 @@ from matplotlib.figure import Figure
 from PIL.Image import Image
 
 from elsr.datasets import Dataset
-from elsr.study.analysis.claims import Claim, is_for_one_set
+from elsr.study.claims import Claim, is_for_one_set
 from elsr.tutorial import pictures
 
 # From a docstring's first numpydoc heading to its closing quotes.
@@ -70,12 +70,6 @@ def headline(sentence: str, **metrics: Any) -> None:
     _markdown(sentence, finding=sentence, headline=sentence, metrics=_plain(metrics))
 
 
-def listed(items: Iterable[object]) -> str:
-    """The items with commas between them, and "and" before the last."""
-    *first, last = [*map(str, items)] or ["none"]
-    return f"{', '.join(first)} and {last}" if first else last
-
-
 def show_table(
     table: pd.DataFrame, index: bool = True, *, folded: str | None = None, **kept: Any
 ) -> None:
@@ -94,7 +88,13 @@ def show_table(
 def show_claims(claims: Sequence[Claim], folded: str | None = None) -> None:
     """Show rows of the claims table, which also open the report."""
     rows = [asdict(claim) for claim in claims]
-    columns = {"name": "", "says": "Claim", "verdict": "Verdict", "figure": "Our figure"}
+    columns = {
+        "name": "",
+        "says": "Claim",
+        "rule": "Rule",
+        "verdict": "Verdict",
+        "figure": "Our figure",
+    }
     columns |= {"disagree": "Readings that disagree"} if any(it.disagree for it in claims) else {}
     shown = pd.DataFrame(row for row in rows if not is_for_one_set(row["name"]))
     show_table(

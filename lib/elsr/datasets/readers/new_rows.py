@@ -12,7 +12,7 @@ from numpy import ndarray
 
 from elsr.datasets.dataset import DataError, Stored
 from elsr.datasets.readers import cells, labels, numbers, refusing_faults
-from elsr.datasets.readers.columns import chosen
+from elsr.datasets.readers.columns import chosen, spelled
 from elsr.datasets.readers.idx import is_idx, read_array
 from elsr.datasets.readers.matlab import matlab_variables
 from elsr.datasets.readers.npz import npy_variables
@@ -22,7 +22,7 @@ from elsr.datasets.readers.spelling import spelt_as, tidy
 from elsr.datasets.readers.table_files import is_libsvm, libsvm_arrays, sheet_in
 from elsr.datasets.readers.tree import File, files_in
 from elsr.datasets.readers.variables import new_arrays
-from elsr.datasets.wording import FEATURES, counted, listed
+from elsr.datasets.wording import FEATURES, counted, listed, setting
 
 
 @dataclass(frozen=True)
@@ -31,16 +31,13 @@ class NewRows:
     ids: list[str] | None = None  # The cells of the ID column, if the table has it.
     y: list[str] | None = None  # Each label as ``str`` writes a class, or "" for a gap.
     faults: dict[int, DataError] = field(default_factory=dict)  # By the row of X, which is void.
+    unnamed: str = ""  # If the columns lack the model's names, the option that would confirm them.
 
 
-def read_new_rows(
-    source: Path | pd.DataFrame, stored: Stored, row_length: int, options: Options
-) -> NewRows:
+def read_new_rows(source: Path, stored: Stored, row_length: int, options: Options) -> NewRows:
     """The rows of a table, each as ``row_length`` numbers."""
     options = replace(options, unlabelled=True)
     with refusing_faults():
-        if isinstance(source, pd.DataFrame):
-            return _from_sheet(frame_sheet(source, options), stored, row_length, options)
         if source.suffix.lower() == ".mat":
             return _from_arrays(matlab_variables(source, options), stored, row_length, options)
         packed = source.is_dir() or source.suffix.lower() in (".npz", ".zip")
@@ -100,7 +97,9 @@ def _from_sheet(sheet: Sheet, stored: Stored, row_length: int, options: Options)
                 )
         X = cells.encoded([values[index] for index in used], categories)
     ids = texts[id_column[0]] if id_column else None
-    return NewRows(X, ids, _as_classes(texts[label[0]]) if label else None, faults)
+    lacks_names = stored.names and not (sheet.has_header or options.features or packed)
+    unnamed = setting("features", spelled(sheet, used)) if lacks_names else ""
+    return NewRows(X, ids, _as_classes(texts[label[0]]) if label else None, faults, unnamed)
 
 
 def _as_classes(texts: list[str]) -> list[str]:
@@ -117,10 +116,6 @@ def _columns(
     if sheet.has_header and names and len(set(names)) == len(names):
         ids, label = (_matches(sheet, name)[:1] for name in (stored.id_column, stored.label))
         return used or _named(sheet, names), ids, label
-    if names and not used and not sheet.has_header:
-        options.doubts.append(
-            f"It has no header, so its columns were taken to be {listed(names, 12)}, in that order."
-        )
     # Columns that have no names lie as in training, with or without the labels.
     whole = list(range(len(stored.roles)))
     for layout in (whole, [i for i in whole if stored.roles[i] != "label"]):

@@ -6,5 +6,3 @@
 """
 
 from elsr.models.auto.classifier import AutoLSR
-
-__all__ = ["AutoLSR"]

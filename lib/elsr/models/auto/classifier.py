@@ -1,6 +1,7 @@
 """The scikit-learn classifier that searches, refines and averages."""
 
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -50,6 +51,7 @@ def _checked_groups(groups: Any, count: int) -> ndarray | None:
     return numbers if numbers.max() + 1 < count else None
 
 
+@dataclass(eq=False, repr=False)
 class AutoLSR(ClassifierMixin, BaseEstimator):
     """Kernel ridge regression that chooses its own settings from the training data.
 
@@ -100,24 +102,13 @@ class AutoLSR(ClassifierMixin, BaseEstimator):
     ['low']
     """
 
-    # For models that were pickled before these existed.
     image_shape: tuple[int, ...] | None = None
     class_weight: str | dict[Any, float] | None = None
-    keep_samples = False
-    _extractor: PatchFeatures | None = None
-    _grey_extractor: PatchFeatures | None = None
-    _medians: ndarray | float = 0.0
-    _weights: ndarray | None = None
+    keep_samples: bool = False
 
-    def __init__(
-        self,
-        image_shape: tuple[int, ...] | None = None,
-        class_weight: str | dict[Any, float] | None = None,
-        keep_samples: bool = False,
-    ) -> None:
-        self.image_shape = image_shape
-        self.class_weight = class_weight
-        self.keep_samples = keep_samples
+    # For models that were stored before these existed.
+    _extractor = _grey_extractor = _weights = cast(Any, None)
+    _medians = cast(Any, 0.0)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -133,8 +133,7 @@ class CDPL(FamilyMember):
 
     The projection is QPᵀ.
 
-    Evidence: rebuilt from other papers' descriptions, without the authors' code, so its
-    accuracy says little about the published method. It takes at most 5,000 training samples.
+    Evidence: rebuilt from other papers' descriptions. It takes at most 5,000 training samples.
     The descriptions leave more open than for the other rebuilt methods, hence "CDPL-style".
     For samples left at length L, multiply ``eta`` by L² and divide ``beta`` by L.
 

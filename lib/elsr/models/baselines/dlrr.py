@@ -54,8 +54,7 @@ class DLRR(FamilyMember):
     stage is ridge regression from A to the labels. New samples are not cleaned, since their class
     is unknown. It takes at most 5,000 samples.
 
-    Evidence: rebuilt from a one-sentence description, so its accuracy says little about the
-    published method.
+    Evidence: rebuilt from the one sentence on Zhao et al. in Wu, Li and Zhao (2023).
 
     Parameters
     ----------
@@ -72,11 +71,6 @@ class DLRR(FamilyMember):
         The most iterations of the first stage.
     tol : float, default=0.0
         It stops sooner once A's step, and the gap in X = A + E, are under this share of X.
-
-    References
-    ----------
-    Zhao et al., as described in the introduction of Wu, Li and Zhao (2023), Journal of Zhengzhou
-    University (Engineering Science) 44(6), 25-32.
     """
 
     lam: float = 0.01

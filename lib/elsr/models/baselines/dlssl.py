@@ -37,8 +37,7 @@ class DLSSL(FamilyMember):
     needs. It alternates between V and P, from the leading principal directions. The second stage
     is ridge regression W from V to the labels, and the projection is WPᵀ.
 
-    Evidence: rebuilt from a one-sentence description, so its accuracy says little about the
-    published method.
+    Evidence: rebuilt from the one sentence on Yang et al. in Wu, Li and Zhao (2023).
 
     Parameters
     ----------
@@ -50,11 +49,6 @@ class DLSSL(FamilyMember):
         The most iterations of the first stage.
     tol : float, default=0.0
         It stops sooner once an iteration lowers the objective by less than this share.
-
-    References
-    ----------
-    Yang et al., as described in the introduction of Wu, Li and Zhao (2023), Journal of Zhengzhou
-    University (Engineering Science) 44(6), 25-32.
     """
 
     lam: float = 0.01

@@ -121,8 +121,7 @@ class LISStLSR(FamilyMember):
 
         ½‖WX − H‖² + (λ₁/2)‖W‖² + λ₂ Σᵢ‖WXZᵢ‖₂,₁ + λ₃‖Z‖∗ + λ₄‖N‖₂,₁    subject to  X = XZ + N.
 
-    Evidence: rebuilt from other papers' descriptions, without the authors' code, so its
-    accuracy says little about the published method. It takes at most 5,000 training samples.
+    Evidence: rebuilt from other papers' descriptions. It takes at most 5,000 training samples.
     For samples left at length L, multiply ``lambda1`` by L² and divide ``lambda4`` by L.
 
     Parameters

@@ -24,8 +24,7 @@ class LowRankDragging(FamilyMember):
     and Tᵢ holds the targets of class i. The solver is ADMM with a copy P = T and the penalty
     μ = 1, from T = Y.
 
-    Evidence: rebuilt from a one-sentence description, so its accuracy says little about the
-    published method.
+    Evidence: rebuilt from the one sentence on Zhong et al. in Wu, Li and Zhao (2023).
 
     Parameters
     ----------
@@ -37,11 +36,6 @@ class LowRankDragging(FamilyMember):
         The most iterations to run. The default stops well before the minimum.
     tol : float, default=0.0
         It stops sooner once T's step, and its distance from P, are under this share of T.
-
-    References
-    ----------
-    Zhong et al., as described in the introduction of Wu, Li and Zhao (2023), Journal of Zhengzhou
-    University (Engineering Science) 44(6), 25-32.
     """
 
     lam: float = 0.01

@@ -25,8 +25,7 @@ class NegativeDragging(FamilyMember):
     with the targets moved the other way. The minimum is the useless W = 0, so the fit must stop
     early, and the number of iterations is a hyperparameter.
 
-    Evidence: rebuilt from a one-sentence description, so its accuracy says little about the
-    published method.
+    Evidence: rebuilt from the one sentence on Peng et al. in Wu, Li and Zhao (2023).
 
     Parameters
     ----------
@@ -35,11 +34,6 @@ class NegativeDragging(FamilyMember):
     max_iter : int, default=5
         The most iterations to run. One is ridge regression with a bias, and each further one
         narrows the margins.
-
-    References
-    ----------
-    Peng et al., as described in the introduction of Wu, Li and Zhao (2023), Journal of Zhengzhou
-    University (Engineering Science) 44(6), 25-32.
     """
 
     lam: float = 0.01

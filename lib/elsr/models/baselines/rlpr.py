@@ -63,8 +63,7 @@ class RLPR(FamilyMember):
     solver is ADMM with a copy Z = WX and the penalty μ = 2, from Z = Y. It takes at most 5,000
     samples.
 
-    Evidence: rebuilt from a one-sentence description, so its accuracy says little about the
-    published method.
+    Evidence: rebuilt from the one sentence on Bao et al. in Wu, Li and Zhao (2023).
 
     Parameters
     ----------
@@ -78,11 +77,6 @@ class RLPR(FamilyMember):
         The most iterations to run. The default stops well before the minimum.
     tol : float, default=0.0
         It stops sooner once Z's step, and its distance from WX, are under this share of Z.
-
-    References
-    ----------
-    Bao et al., as described in the introduction of Wu, Li and Zhao (2023), Journal of Zhengzhou
-    University (Engineering Science) 44(6), 25-32.
     """
 
     lam: float = 0.01

@@ -75,8 +75,7 @@ class RLSL(FamilyMember):
     few copies of the data and a square matrix of side min(n_samples, n_features); it sets no limit
     on size.
 
-    Evidence: rebuilt from a one-sentence description, so its accuracy says little about the
-    published method.
+    Evidence: rebuilt from the one sentence on Fang et al. in Wu, Li and Zhao (2023).
 
     Parameters
     ----------
@@ -90,11 +89,6 @@ class RLSL(FamilyMember):
         The most iterations to run.
     tol : float, default=0.0
         It stops sooner once the constraint holds to within this share of X.
-
-    References
-    ----------
-    Fang et al., as described in the introduction of Wu, Li and Zhao (2023), Journal of Zhengzhou
-    University (Engineering Science) 44(6), 25-32.
     """
 
     beta: float = 0.01

@@ -85,8 +85,7 @@ class SALPL(FamilyMember):
 
     where Y holds the one-hot labels and P is d×c and orthonormal.
 
-    Evidence: rebuilt from other papers' descriptions, without the authors' code, so its
-    accuracy says little about the published method. It takes at most 5,000 training samples.
+    Evidence: rebuilt from other papers' descriptions. It takes at most 5,000 training samples.
     For samples left at length L, multiply ``lambda1`` by L² and divide ``lambda3`` by L.
 
     Parameters

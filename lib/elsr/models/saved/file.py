@@ -19,7 +19,7 @@ from sklearn.utils.validation import check_is_fitted
 from elsr.datasets.dataset import Dataset, Stored
 from elsr.datasets.groups import copies
 from elsr.datasets.preparation import Preparation
-from elsr.files import write_file
+from elsr.files import check_replaceable, write_file
 from elsr.models.pretrained import FEATURES, network_of
 from elsr.models.saved.codec import ATTACHED, decode, encode
 from elsr.models.saved.familiarity import Familiarity
@@ -30,17 +30,12 @@ FORMAT_VERSION = 2
 _DESCRIPTION = "elsr_model"
 
 
+def _is_model(path: Path) -> bool:
+    return zipfile.is_zipfile(path) and zipfile.Path(path, f"{_DESCRIPTION}.npy").exists()
+
+
 def check_destination(path: Path) -> None:
-    """Refuse a path that cannot be written, or that holds anything but an earlier model."""
-    if not path.parent.is_dir():
-        raise ValueError(f"Cannot write {path}: there is no folder {path.parent}.")
-    if not path.exists() or (path.is_file() and not path.stat().st_size):
-        return
-    if path.is_file() and zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            if f"{_DESCRIPTION}.npy" in archive.namelist():
-                return
-    raise ValueError(f"{path} exists and is not an elsr model. Choose another name, or remove it.")
+    check_replaceable(path, _is_model, "an elsr model")
 
 
 def _attachments(model: Any, data: Dataset | None) -> list[Any]:

@@ -14,11 +14,11 @@ from joblib import cpu_count
 from nbformat.v4 import new_code_cell, new_notebook
 from tqdm import tqdm
 
+from elsr.files import inert
 from elsr.report.course.answers import Answer, code_cells, exercises_in, find_answers, read_copy
 from elsr.report.course.copies import EARLIER, exercise_cells
 from elsr.report.execution import NotebookError, kernel_pool
 from elsr.report.parameters import KERNEL, NotebookJob, stored_chapters
-from elsr.study.running.results_csv import inert
 from elsr.tutorial.exercises import NOT_ATTEMPTED, WRONG, Verdict
 
 NOT_MARKED = "not marked"

@@ -4,7 +4,6 @@ Choose rows (`selection`, `responses`), and `paired` turns them into one tidy ta
 from which every figure, table and verdict is made.
 """
 
-from elsr.study.analysis.claims import LIMITS
 from elsr.study.analysis.differences import interval_text, on_shared_splits, paired
 from elsr.study.analysis.evidence import deciding, evidence_for
 from elsr.study.analysis.names import CORRUPTIONS, SET_NAMES, in_order, label
@@ -18,31 +17,4 @@ from elsr.study.analysis.selection import (
 )
 from elsr.study.analysis.tables import accuracy_table, evidence_table, grid_table
 from elsr.study.analysis.verdicts import judge
-
-__all__ = [
-    "CORRUPTIONS",
-    "LIMITS",
-    "NOTHING",
-    "SET_NAMES",
-    "ablated",
-    "accuracy_table",
-    "best_on_test",
-    "by_distance",
-    "committed_rows",
-    "corrupted",
-    "deciding",
-    "evidence_for",
-    "evidence_table",
-    "grid_table",
-    "in_order",
-    "interval_text",
-    "judge",
-    "label",
-    "on_shared_splits",
-    "paired",
-    "retuned",
-    "select",
-    "sweeps",
-    "validated",
-    "with_settings",
-]
+from elsr.study.claims import LIMITS, Claim

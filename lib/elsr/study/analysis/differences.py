@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
-from elsr.study.running.store import TRIAL
+from elsr.study.running.results_csv import TRIAL
 
 _SPLIT = [column for column in TRIAL if column != "experiment"]
 

@@ -11,11 +11,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from elsr.study.analysis.claims import DOES_NOT_HOLD, HOLDS, INCONCLUSIVE
 from elsr.study.analysis.differences import paired
 from elsr.study.analysis.names import CORRUPTIONS, label
 from elsr.study.analysis.responses import NOTHING, TERM_OF, ablated, retuned, sweeps
 from elsr.study.analysis.selection import best_on_test, select, validated
+from elsr.study.claims import DOES_NOT_HOLD, HOLDS, INCONCLUSIVE
 from elsr.study.design.methods import (
     FORERUNNERS,
     NO_E,

@@ -1,7 +1,6 @@
 """A study's tables as CSV, Markdown and LaTeX. Names stay text in all three."""
 
 import re
-import shlex
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -10,10 +9,10 @@ from typing import Any
 import pandas as pd
 
 from elsr.datasets.wording import printable
-from elsr.files import about_kept, write_files
+from elsr.files import about_kept, inert, write_files
 from elsr.study.analysis import latex
 from elsr.study.analysis.tables import MISSING, tables_of
-from elsr.study.running.store import inert, read_manifest, read_results
+from elsr.study.running.store import read_manifest, read_results
 
 # Tables of accuracies, whose names start so, have each column's best in bold.
 _WITH_BEST = ("accuracy_", "robustness_", "distance_")
@@ -26,8 +25,6 @@ _KEY = {
     "†": "† Rebuilt from a description, so it may differ from the published method.",
     MISSING: f"{MISSING} Not run, or every fit failed.",
 }
-# A path that starts at a root, a drive, a home or a parent, up to the end of its word.
-_PATH = re.compile(r"""(?<![^\s=,"'\[])(?:[/~]|\.\.[/\\]|\\\\|[A-Za-z]:[/\\])[^"]*""")
 
 
 def _cells(table: pd.DataFrame) -> list[list[str]]:
@@ -76,20 +73,10 @@ def as_csv(table: pd.DataFrame) -> str:
     return table.astype(str).map(inert).to_csv(index=False, lineterminator="\n")
 
 
-def without_paths(command: str) -> str:
-    """A command with PATH for each path outside the current folder, which may name its user."""
-    try:
-        words = shlex.split(command)
-    except ValueError:  # not a shell's command
-        return _PATH.sub("PATH", command)
-    hidden = [_PATH.sub("PATH", word) for word in words]
-    return command if hidden == words else shlex.join(hidden)
-
-
 def made_by(manifest: dict[str, Any], command: str) -> str:
     """One line that names the version, the seed, and the commands behind an export."""
-    runs = " ; ".join(map(without_paths, manifest.get("commands", [])))
-    line = f"Made by elsr {version('elsr')} with seed {manifest['seed']}: {without_paths(command)}"
+    runs = " ; ".join(manifest.get("commands", []))
+    line = f"Made by elsr {version('elsr')} with seed {manifest['seed']}: {command}"
     return printable(line + f" (the study: {runs})" * bool(runs))
 
 

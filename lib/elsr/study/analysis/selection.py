@@ -7,7 +7,8 @@ import pandas as pd
 
 from elsr.models.validation import order_of
 from elsr.paths import COMMITTED_STUDY
-from elsr.study.running.store import TRIAL, read_results
+from elsr.study.running.results_csv import TRIAL
+from elsr.study.running.store import read_results
 
 CELL = [column for column in TRIAL if column != "repeat"]
 

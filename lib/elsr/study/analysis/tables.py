@@ -50,20 +50,26 @@ def _by_method(cells: pd.Series, heading: str = "{} per class") -> pd.DataFrame:
     return table.reset_index(allow_duplicates=True)
 
 
-def _labelled(table: pd.DataFrame, manifest: dict[str, Any] | None = None) -> pd.DataFrame:
-    """With the methods' names as a reader sees them, and what the manifest says of each."""
-    if manifest:
-        entries = [manifest["methods"]["benchmark"][name] for name in table.Method]
-        table.insert(1, "Evidence", [entry["evidence"] for entry in entries])
-        table.insert(2, "Settings", [entry["settings"] for entry in entries])
+def _about(rows: pd.DataFrame, manifest: dict[str, Any]) -> pd.DataFrame:
+    """By method, its evidence and the number of settings that it has among these rows."""
+    counts, entries = rows.groupby("method").setting.nunique(), manifest["methods"]["benchmark"]
+    return pd.DataFrame(
+        {"Evidence": [entries[it]["evidence"] for it in counts.index], "Settings": counts}
+    )
+
+
+def _labelled(table: pd.DataFrame, about: pd.DataFrame | None = None) -> pd.DataFrame:
+    """With the methods' names as a reader sees them, and then what `_about` says of each."""
+    if about is not None:
+        table = table.iloc[:, :1].join(about, on="Method").join(table.iloc[:, 1:])
     table.isetitem(0, table.iloc[:, 0].map(label).to_numpy())
     return table
 
 
-def accuracy_table(chosen: pd.DataFrame, manifest: dict[str, Any] | None = None) -> pd.DataFrame:
+def accuracy_table(chosen: pd.DataFrame, about: pd.DataFrame | None = None) -> pd.DataFrame:
     """One data set's test accuracy in percent, from rows whose settings have been chosen."""
     cells = on_shared_splits(chosen).groupby(["method", "per_class"]).test_accuracy.agg(_spread)
-    return _labelled(_by_method(cells), manifest)
+    return _labelled(_by_method(cells), about)
 
 
 def _count_of_splits(rows: pd.DataFrame) -> str:
@@ -74,19 +80,20 @@ def _count_of_splits(rows: pd.DataFrame) -> str:
 def _benchmark_tables(
     rows: pd.DataFrame, manifest: dict[str, Any], reference: str, stem: str, title: str
 ) -> Tables:
+    about = _about(rows, manifest)
     for choose, how in _CHOICES.items():
         chosen, name = choose(rows), f"{stem}_{choose.__name__}"
         if len(shared := on_shared_splits(chosen)):
             caption = (
                 f"Test accuracy (%) on {title}, {how}: {_SPREAD} ({_count_of_splits(shared)})."
             )
-            yield f"accuracy_{name}", accuracy_table(chosen, manifest), f"{caption} {_SIZES}"
+            yield f"accuracy_{name}", accuracy_table(chosen, about), f"{caption} {_SIZES}"
         if len(gaps := _with_text(paired(chosen, "method", reference, ["per_class"]))):
             table = _by_method(gaps.set_index(["method", "per_class"]).text)
             totals = gaps.groupby("method")[["wins", "splits"]].sum().loc[table.Method]
             table["Won"] = [f"{wins}/{splits}" for wins, splits in totals.to_numpy()]
             caption = f"Points above {reference} on {title}, {how}: {_INTERVAL}. {_SIZES}"
-            yield f"paired_{name}", _labelled(table, manifest), caption
+            yield f"paired_{name}", _labelled(table, about), caption
     if len(tests := significance.paired_tests(validated(rows), reference)):
         tests["text"] = [
             f"{mean:+z.2f} ({'<.001' if p < 0.001 else f'{p:.3f}'}){'*' * (p < significance.LEVEL)}"
@@ -170,7 +177,9 @@ def grid_table(benchmark: pd.DataFrame, manifest: dict[str, Any] | None = None) 
     names = in_order(benchmark.method)
     lines = [(it, _values_tried(by_method[it]), _best_at_an_end(by_method[it])) for it in names]
     headings = ["Method", "Values tried", "Best at an end"]
-    return _labelled(pd.DataFrame(lines, columns=headings), manifest)
+    return _labelled(
+        pd.DataFrame(lines, columns=headings), _about(benchmark, manifest) if manifest else None
+    )
 
 
 def _time_table(rows: pd.DataFrame) -> pd.DataFrame:

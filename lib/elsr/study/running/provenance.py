@@ -1,7 +1,6 @@
 """Which of a folder's rows a run may build on, which are stale, and which committed ones join."""
 
 import json
-import warnings
 from collections.abc import Iterator
 from dataclasses import astuple, replace
 from typing import Any
@@ -11,7 +10,7 @@ import pandas as pd
 from elsr.datasets import Dataset
 from elsr.datasets.wording import counted, listed
 from elsr.models.method import Method, as_json
-from elsr.paths import COMMITTED_STUDY, shareable_command
+from elsr.paths import COMMITTED_STUDY
 from elsr.study.design.experiments import BUILDS_ON, methods_of
 from elsr.study.design.plan import Plan
 from elsr.study.running.entries import (
@@ -24,8 +23,9 @@ from elsr.study.running.entries import (
     is_same_estimator,
     method_entry,
 )
+from elsr.study.running.results_csv import TRIAL
 from elsr.study.running.revision import Revision, say
-from elsr.study.running.store import KEY, TRIAL, Store, keys_of, read_manifest, read_results
+from elsr.study.running.store import KEY, Store, keys_of, read_manifest, read_results
 
 # Why some rows must go, and those rows.
 Stale = Iterator[tuple[str, pd.DataFrame]]
@@ -123,11 +123,13 @@ def _stale_of(plan: Plan, store: Store, method: Method, entry: Entry, rows: pd.D
             how = f"with settings not in this grid, as {lacking.setting.min()}"
             _refuse_unless_redone(plan, store, name, lacking, how)
             yield f"{name} has another grid", lacking
-            if left_out := len(rows.drop(_in_plan(plan, rows).index).drop_duplicates(TRIAL)):
-                warnings.warn(
+            ours = rows[rows.dataset.isin([dataset.name for dataset in plan.datasets])]
+            ours = ours.drop(lacking.index, errors="ignore")
+            if left_out := len(ours.drop(_in_plan(plan, ours).index).drop_duplicates(TRIAL)):
+                raise ValueError(
                     f"{name}'s grid has grown, but this run leaves out {left_out} of its splits in "
-                    f"{store.folder}. They choose among fewer settings until you run them too.",
-                    stacklevel=2,
+                    f"{store.folder}, which would then choose among fewer settings. Give the same "
+                    "sizes and repeats as before, or choose another folder."
                 )
         elif experiment not in BUILDS_ON:
             yield f"{name} has another grid", lacking
@@ -237,7 +239,7 @@ def admit(plan: Plan, store: Store) -> Revision:
     if plan.sources:
         manifest.setdefault("sources", {}).update(plan.sources)
     if plan.command:
-        commands = [*manifest.get("commands", []), shareable_command(plan.command)]
+        commands = [*manifest.get("commands", []), plan.command]
         manifest["commands"] = list(dict.fromkeys(commands))
 
     def rows_in(reasons: list[tuple[str, pd.DataFrame]]) -> pd.DataFrame:

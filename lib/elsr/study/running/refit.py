@@ -21,7 +21,7 @@ from elsr.study.design.experiments import methods_of
 from elsr.study.design.methods import BUILT_IN
 from elsr.study.design.trials import Trial, samples_of
 from elsr.study.running.entries import is_edited, is_same_estimator, method_entry
-from elsr.study.running.store import TRIAL
+from elsr.study.running.results_csv import TRIAL
 
 _MOST_SAMPLES = 300
 _MOST_CLASSES = 10

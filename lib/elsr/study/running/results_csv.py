@@ -7,6 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from elsr.files import inert
+
 TRIAL = ["experiment", "dataset", "per_class", "repeat", "corruption", "level"]
 KEY = [*TRIAL, "method", "setting"]
 COLUMNS = {
@@ -31,11 +33,6 @@ COLUMNS = {
 _SINCE_FORMAT_2 = {"rank", "scatter"}
 _NAMES = ["dataset", "method"]
 _SHARES = ("level", "validation_accuracy", "test_accuracy")
-
-
-def inert(text: str) -> str:
-    """Text that a spreadsheet will not take for a formula."""
-    return re.sub(r"^(?=[=+\-@'\t\r])", "'", text)
 
 
 def as_results(rows: Any) -> pd.DataFrame:

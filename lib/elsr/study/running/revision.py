@@ -13,7 +13,8 @@ from typing import Any
 import pandas as pd
 
 from elsr.datasets.wording import counted, printable
-from elsr.study.running.store import KEY, TRIAL, Store, as_results, keys_of
+from elsr.study.running.results_csv import TRIAL
+from elsr.study.running.store import KEY, Store, as_results, keys_of
 
 Entries = dict[str, dict[str, Any]]
 

@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 from tqdm import tqdm
 
+from elsr.files import locked
 from elsr.models.method import as_json
 from elsr.study.design.experiments import BUILDS_ON, jobs_of
 from elsr.study.design.plan import Plan, make_plan
@@ -20,7 +21,7 @@ from elsr.study.running.fitting import Job
 from elsr.study.running.machine import commit
 from elsr.study.running.pools import Pool, open_pool
 from elsr.study.running.revision import Revision
-from elsr.study.running.store import Store, keys_of, open_store
+from elsr.study.running.store import Store, keys_of
 
 Key = tuple[Any, ...]
 # A kill loses only the jobs under way, so a large grid goes out in parts.
@@ -194,8 +195,11 @@ def run_plan(
     """
     with ExitStack() as stack:
         pool = stack.enter_context(open_pool(plan.datasets, plan.seed, jobs, scheduler, time_limit))
-        folder = Path(stack.enter_context(TemporaryDirectory()) if out is None else out)
-        store = stack.enter_context(open_store(folder.expanduser(), plan.seed))
+        folder = Path(
+            stack.enter_context(TemporaryDirectory()) if out is None else out
+        ).expanduser()
+        stack.enter_context(locked(folder))
+        store = Store(folder, plan.seed)
         record, revision = _Record(store, pool), provenance.admit(plan, store)
         done: set[Key] = set()
         for experiment in plan.trials:

@@ -2,20 +2,15 @@
 
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from filelock import FileLock, Timeout
 
 from elsr.files import write_files
 from elsr.paths import shareable_command, without_home
 from elsr.study.running import results_csv
-from elsr.study.running.results_csv import COLUMNS, KEY, TRIAL, as_results, inert
-
-__all__ = ["COLUMNS", "KEY", "TRIAL", "as_results", "inert", "read_manifest", "read_results"]
+from elsr.study.running.results_csv import COLUMNS, KEY, as_results
 
 FORMAT_VERSION = 3
 
@@ -30,25 +25,7 @@ def _without_homes(results: pd.DataFrame) -> pd.DataFrame:
 
 
 def read_manifest(folder: str | Path) -> dict[str, Any]:
-    """What a study's folder records about its rows.
-
-    Parameters
-    ----------
-    folder : str or path
-        A study's folder, of any format so far.
-
-    Returns
-    -------
-    dict
-        The content of manifest.json, whose keys reports/README.md describes, with no home path.
-
-    Examples
-    --------
-    >>> from elsr.paths import COMMITTED_STUDY
-    >>> from elsr.study.running.store import read_manifest
-    >>> read_manifest(COMMITTED_STUDY)["datasets"]["coil20"]["samples"]
-    1440
-    """
+    """The content of manifest.json, of any format so far, with no home path in it."""
     path = Path(folder) / "manifest.json"
     try:
         manifest = json.loads(path.read_bytes())
@@ -80,25 +57,9 @@ def _check_unaltered(results: pd.DataFrame, manifest: dict[str, Any]) -> None:
 
 
 def read_results(folder: str | Path) -> pd.DataFrame:
-    """Every finished fit in a study's folder, even while the study runs.
+    """Every finished fit in a folder of any format so far, even while its study runs.
 
-    Parameters
-    ----------
-    folder : str or path
-        A study's folder, of any format so far. Reading it changes nothing.
-
-    Returns
-    -------
-    DataFrame
-        One row per fit, with the columns that reports/README.md describes. Any columns that you
-        added to results.csv follow them, as text.
-
-    Examples
-    --------
-    >>> from elsr.paths import COMMITTED_STUDY
-    >>> from elsr.study.running.store import read_results
-    >>> sorted(set(read_results(COMMITTED_STUDY).dataset))
-    ['coil20', 'lfw', 'mnist', 'yaleb']
+    Reading changes nothing. Any columns that a user has added come last, as text.
     """
     manifest, path = read_manifest(folder), Path(folder) / "results.csv"
     if not path.exists():
@@ -158,15 +119,3 @@ class Store:
     def tidy(self) -> None:
         """Take in the appended rows, in an order that does not depend on the workers."""
         self.save(read_results(self.folder))
-
-
-@contextmanager
-def open_store(folder: Path, seed: int) -> Iterator[Store]:
-    """The operating system holds the lock, so it ends with this process."""
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / ".lock").acquire(timeout=0)
-    except Timeout:
-        raise ValueError(f"{folder} is in use by another study, which must end first.") from None
-    with lock:
-        yield Store(folder, seed)

@@ -16,18 +16,6 @@ import numpy as np
 from elsr.tutorial.display import as_text, say
 from elsr.tutorial.exercises.compare import Unfinished, Wrong, call, expect, is_blank
 
-__all__ = [
-    "NOT_ATTEMPTED",
-    "RIGHT",
-    "WRONG",
-    "Verdict",
-    "Wrong",
-    "call",
-    "check",
-    "expect",
-    "judge",
-]
-
 RIGHT = "right"
 WRONG = "not right yet"
 NOT_ATTEMPTED = "not attempted yet"
@@ -49,24 +37,7 @@ def _checker(number: str) -> Callable[..., str | None] | None:
 
 
 def judge(number: str, *answers: object) -> Verdict:
-    """The verdict that `check` shows, for a program to read.
-
-    Parameters
-    ----------
-    number : str
-        The exercise, such as "2.1".
-    *answers
-        The functions or values that the exercise asks for.
-
-    Returns
-    -------
-    Verdict
-
-    Examples
-    --------
-    >>> judge("2.1", ...).status
-    'not attempted yet'
-    """
+    """The verdict that `check` shows, for a program to read."""
     if not answers or any(map(is_blank, answers)):
         return Verdict(NOT_ATTEMPTED, "Replace the `...` with your answer, and run the cell again.")
     checker = _checker(str(number))
@@ -84,14 +55,6 @@ def judge(number: str, *answers: object) -> Verdict:
 
 
 def check(number: str, *answers: object) -> None:
-    """Say whether an answer is right and, if it is not, what is wrong with it. Never raises.
-
-    Parameters
-    ----------
-    number : str
-        The exercise, such as "2.1".
-    *answers
-        The functions or values that the exercise asks for.
-    """
+    """Say whether the answers to an exercise such as "2.1" are right, and if not, why not."""
     verdict = judge(number, *answers)
     say(f"**Exercise {as_text(number)}: {verdict.status}.** {verdict.message}".rstrip())

@@ -22,8 +22,8 @@ class Claim:
     name: str
     says: str
     rule: str
-    figure: str
-    verdict: str
+    figure: str = "the data or the settings are not the source's"
+    verdict: str = NOT_APPLICABLE
     evidence: str = ""
     disagree: str = ""
 

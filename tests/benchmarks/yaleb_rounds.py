@@ -1,9 +1,7 @@
 """Chapter 6's stored curves: ADMM's accuracy on Yale B as it runs, and at the optimum."""
 
-from collections.abc import Iterator, Sequence
 from itertools import islice
 from math import inf
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +10,7 @@ from elsr.core import admm, certified
 from elsr.core.certificate import Problem
 from elsr.core.neighbours import nearest, unit_rows
 from elsr.core.ridge import eigenbasis
-from elsr.datasets import Dataset, load_dataset
+from elsr.datasets import load_dataset
 from elsr.files import write_files
 from elsr.paths import COMMITTED_STUDY
 from elsr.study.design.trials import rows_of
@@ -22,9 +20,7 @@ PENALTIES = ((0.1, 10.0, 0.1), (0.01, 10.0, 0.01), (0.001, 10.0, 0.001))
 CHECKPOINTS = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 500, 1000)
 
 
-def curves_of(
-    dataset: Dataset, repeat: int, checkpoints: Sequence[int] = CHECKPOINTS
-) -> Iterator[dict[str, float]]:
+def curves_of(dataset, repeat):
     """The rows for one of the study's splits with 10 per class. ``rounds=inf`` is the optimum."""
     rows = rows_of(dataset, per_class=10, repeat=repeat, seed=0)
     X, y = unit_rows(dataset.X), np.unique(dataset.y, return_inverse=True)[1]
@@ -33,8 +29,8 @@ def curves_of(
         problem = Problem(basis.X, basis.eigenvalues, y_train, *penalties)
         optimum = next(state for state in certified.rounds(problem) if state.gap <= 1e-6)
         # With this cap on μ, ADMM does not stall.
-        run = enumerate(islice(admm.rounds(problem, mu_max=0.1), max(checkpoints)), start=1)
-        states: list[Any] = [(inf, optimum), *(step for step in run if step[0] in checkpoints)]
+        run = enumerate(islice(admm.rounds(problem, mu_max=0.1), max(CHECKPOINTS)), start=1)
+        states = [(inf, optimum), *(step for step in run if step[0] in CHECKPOINTS)]
         for rounds, state in states:
             scores = unit_rows(X @ basis.restore(state.W).T)
             train, test = scores[rows.train], scores[rows.test]
@@ -50,8 +46,7 @@ def curves_of(
             }
 
 
-def write_yaleb_curves() -> None:
-    """Compute the curves on ten splits, and write them as a CSV file."""
+if __name__ == "__main__":
     yaleb = load_dataset("yaleb")
     table = pd.DataFrame(row for repeat in range(10) for row in curves_of(yaleb, repeat))
     text = table.to_csv(index=False, float_format="%.6g", lineterminator="\n")

@@ -1,5 +1,6 @@
-"""Paired differences with their intervals, from the tidy table that `paired` makes."""
+"""Estimates with their 95% intervals: accuracies, and the differences that `paired` makes."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -9,10 +10,58 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from elsr.plots.names import legible
 from elsr.plots.style import COLOURS
 from elsr.study.analysis.names import SET_NAMES
 
-_MARKERS = "os^D"
+_MARKERS = "os^Dv<PX"
+
+
+def _draw_intervals(axes: Axes, table: pd.DataFrame, coloured: bool = False) -> None:
+    """A named row for each of the table's, whose columns begin with the estimate, low and high."""
+    for row, (estimate, low, high, *_) in enumerate(table.to_numpy()):
+        kind = row if coloured else 0
+        axes.plot([low, high], [row, row], color=COLOURS[kind], linewidth=1.2)
+        axes.plot(estimate, row, _MARKERS[kind], color=COLOURS[kind], markersize=4)
+    labels, font = legible(table.index)
+    axes.set_yticks(range(len(table)), labels, **font)
+    axes.set_ylim(len(table) - 0.5, -0.5)
+
+
+def show_shares(panels: Mapping[str, pd.DataFrame], measure: str = "test accuracy") -> None:
+    """Each table's ``value``, ``low`` and ``high`` in percent, on one scale. All share rows."""
+    size = (7.5, 1.1 + 0.26 * max(map(len, panels.values())))
+    figure, grid = plt.subplots(
+        1, len(panels), figsize=size, sharex=True, sharey=True, squeeze=False
+    )
+    for axes, (title, table) in zip(grid[0], panels.items(), strict=True):
+        _draw_intervals(axes, 100 * table[["value", "low", "high"]])
+        axes.set_title(title)
+        axes.grid(alpha=0.25)
+    figure.supxlabel(f"{measure} (%)", size=10)
+
+
+def show_pairing(by_split: pd.DataFrame, intervals: pd.DataFrame, reference: str) -> None:
+    """Accuracies with a column for each method, and each one's difference from the reference."""
+    names = by_split.mean().sort_values(ascending=False).index
+    _, (left, right) = plt.subplots(1, 2, figsize=(7.5, 1.2 + 0.3 * len(names)), sharey=True)
+    left.plot(by_split[names].T.to_numpy(), range(len(names)), "o-", markersize=4, linewidth=0.7)
+    left.set_xlabel("test accuracy (%), one line per split")
+    _draw_intervals(right, intervals.loc[names])
+    plt.setp(left.get_yticklabels(), parse_math=False)
+    right.axvline(0, color="0.3", linewidth=0.8)
+    right.set_xlabel(f"minus {reference} (points)", parse_math=False)
+
+
+def show_comparison(accuracies: pd.DataFrame, means: pd.DataFrame, measure: str) -> None:
+    """Learning curves and, as their key, each method's last ``mean``, ``low`` and ``high``."""
+    _, (left, right) = plt.subplots(1, 2, figsize=(7.5, 3.4), width_ratios=(1.25, 1))
+    for (_, curve), marker in zip(accuracies.iterrows(), _MARKERS, strict=False):
+        left.plot(curve.index, curve, marker=marker, markersize=5)
+    left.set(title="Learning curves", xticks=accuracies.columns, ylabel=f"test {measure} (%)")
+    left.set_xlabel("training samples per class")
+    _draw_intervals(right, means.reindex(accuracies.index), coloured=True)
+    right.set(title=f"With {accuracies.columns[-1]} per class", xlabel=f"test {measure} (%)")
 
 
 def _draw_gap(axes: Axes, gap: Any, height: float, kind: int, widest: float, digits: int) -> None:
@@ -62,7 +111,9 @@ def gaps_figure(
             axes.axvline(limit, color="0.3", linewidth=0.8, linestyle="--")
         axes.set_title(SET_NAMES.get(str(title), str(title)), parse_math=False, size=10)
         axes.tick_params(axis="y", length=0)
-        axes.locator_params(axis="x", nbins=max(2, 9 // len(panels)), steps=[1, 2, 5, 10])
+        axes.locator_params(
+            axis="x", nbins=max(2, 9 // len(panels)), steps=[1, 2, 5, 10], min_n_ticks=1
+        )
     grid[0].set_yticks(range(len(lines)), lines, parse_math=False)
     grid[0].set_ylim(len(lines) - 0.5, -0.5)
     figure.supxlabel(words, size=10, parse_math=False)
