@@ -27,13 +27,8 @@ def test_exported_splits_count_from_one(tmp_path, saved_blobs):
 
 def test_splits_of_unequal_sizes_are_exported_whole(tmp_path):
     data = blobs()
-    data = replace(
-        data,
-        groups=np.unique(
-            np.arange(len(data.y)) ** 0.8 // 1 * 10 + np.unique(data.y, return_inverse=True)[1],
-            return_inverse=True,
-        )[1],
-    )
+    lots = np.random.RandomState(0).randint(8, size=len(data.y))
+    data = replace(data, groups=8 * np.unique(data.y, return_inverse=True)[1] + lots)
     (path,) = write_splits(make_plan(data, ["LSR"], 8, 6, None, 0, ()), tmp_path)
     tests = [row[row > 0] - 1 for row in loadmat(path)["test_8"]]
     assert len({len(it) for it in tests}) > 1

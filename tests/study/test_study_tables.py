@@ -47,7 +47,7 @@ def test_the_tables_own_up_to_failures_and_to_a_winner_at_an_end():
     rows[-1]["validation_accuracy"] = np.nan
     manifest = {"methods": {"benchmark": {"M": {"evidence": "", "settings": 3}}}}
     results = as_results(rows)
-    assert accuracy_table(validated(results), manifest).iloc[0, -1] == "50.00"
+    assert accuracy_table(validated(results)).iloc[0, -1] == "50.00"
     assert grid_table(results, manifest).iloc[0, -1] == "1 of 1 (10.00)"
 
 

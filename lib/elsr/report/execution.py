@@ -52,7 +52,7 @@ def run_all(
 ) -> dict[str, NotebookNode]:
     """Each job's executed notebook by its name, in the jobs' order.
 
-    ``spare_work`` is done on the first core that has no notebook left to run.
+    ``spare_work`` is done while the first kernels start, which leaves a core idle.
     """
     queue = sorted(jobs, key=lambda job: [*_FIRST, job.name[:2]].index(job.name[:2]))
     # papermill adds a cell to each notebook that is given parameters.
@@ -62,7 +62,7 @@ def run_all(
         kernel_pool(cpu_count(), bar.update) as (pool, run),
     ):
         futures = {job.name: pool.submit(run, job) for job in queue}
-        pool.submit(spare_work)
+        spare_work()
         for future in as_completed(futures.values()):
             future.result()
     return {job.name: futures[job.name].result() for job in jobs}

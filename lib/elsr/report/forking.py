@@ -4,6 +4,7 @@ A kernel would otherwise spend three seconds on its imports, which is more than 
 for their work. Each copy is still a process of its own. Forking is safe only on Linux.
 """
 
+import atexit
 import gc
 import json
 import os
@@ -42,7 +43,10 @@ def provisioner(environment: Mapping[str, str], log: IO[bytes]) -> Iterator[type
     if sys.platform != "linux":
         yield LocalProvisioner
         return
-    command, lock, pipe = [sys.executable, "-P", "-m", __name__], Lock(), subprocess.PIPE
+    # No file of the user's may stand in for a library. The flag -P would hide them from cells too.
+    program = "import sys; sys.path[:] = filter(None, sys.path)\n"
+    program += f"from {__name__} import serve; serve()"
+    command, lock, pipe = [sys.executable, "-c", program], Lock(), subprocess.PIPE
     original: Any = subprocess.Popen(
         command, 0, stdin=pipe, stdout=pipe, stderr=log, env=environment, start_new_session=True
     )
@@ -66,10 +70,11 @@ def provisioner(environment: Mapping[str, str], log: IO[bytes]) -> Iterator[type
             original.kill()
 
 
-def _serve() -> None:
+def serve() -> None:
     """Answer each line of input, which holds a kernel's arguments and folder, with its pid."""
     replies = os.dup(1)
     os.dup2(2, 1)
+    atexit.register(os._exit, 0)  # runs last, and spares each copy the undoing of its imports
     for module in _IMPORTED:
         import_module(module)
     gc.freeze()  # so that no copy spends time looking for garbage among these
@@ -87,8 +92,6 @@ def _serve() -> None:
         import_module("numpy.random").seed()  # or all copies would draw the same numbers
         sys.argv = [*arguments, f"--IPKernelApp.parent_handle={os.getppid()}"]
         runpy.run_module(arguments[0], run_name="__main__")
+        # Closing its sockets often deadlocks with the control thread. The system closes them too.
+        atexit.unregister(import_module("ipykernel.kernelapp").IPKernelApp.instance().close)
         return
-
-
-if __name__ == "__main__":
-    _serve()
