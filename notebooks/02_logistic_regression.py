@@ -477,7 +477,8 @@ show_reading(dataset)
 
 # %%
 def train_all(X: ndarray, Y: ndarray, lam: float, rate: float, steps: int) -> dict[int, ndarray]:
-    X, Y = X.astype("float32"), Y.astype("float32")  # 32-bit numbers halve the time
+    # 32-bit numbers halve the time, and storing X column by column ("F") saves a little more.
+    X, Y = X.astype("float32", order="F"), Y.astype("float32")
     recorded = {*np.geomspace(1, steps, 30).round(), steps - 1, blog.STEPS_IN_LISTING}
     theta = np.zeros((len(Y), X.shape[1]))
     history = {0: theta}

@@ -759,7 +759,7 @@ def judge_blog(results: pd.DataFrame, tnc_accuracy: float) -> SimpleNamespace:
 # %%
 if repeat_descent:  # chapter 2's long run, for a report that leaves that chapter out
     X, Y = with_ones(samples.X_train), np.unique(samples.y_train)[:, None] == samples.y_train
-    X, theta, reached = X.astype("float32"), np.zeros((len(Y), X.shape[1])), None
+    X, theta, reached = X.astype("float32", order="F"), np.zeros((len(Y), X.shape[1])), None
     if (lam, learning_rate, steps) == (0.1, 1, 10_000) and blog.is_its_data(samples):
         for _ in range(steps):
             theta = theta - learning_rate * gradient(theta, X, Y, lam)

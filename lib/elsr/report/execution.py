@@ -5,11 +5,10 @@ import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import contextmanager, suppress
-from functools import partial
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryFile
-from threading import Event
+from tempfile import TemporaryDirectory, TemporaryFile
+from threading import Event, Semaphore
 from typing import IO, Any
 
 import papermill
@@ -25,7 +24,7 @@ from elsr.report.parameters import NotebookJob
 
 # The slow chapters start first, so that no core waits for them at the end. Chapters 2 and 3 are
 # kept apart, since both are limited by the speed of the memory.
-_FIRST = ["02", "11", "09", "03", "08", "07"]
+_FIRST = ["02", "11", "09", "03", "08", "07", "10", "06", "05", "04"]
 _ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
@@ -73,9 +72,10 @@ def kernel_pool(
     workers: int, on_cell: Callable[[], object] = lambda: None
 ) -> Iterator[tuple[ThreadPoolExecutor, Callable[..., NotebookNode]]]:
     """Threads, and a function with which they run a job. An error in the block ends all kernels."""
-    stopping = Event()
+    stopping, cores = Event(), Semaphore(workers)
     kernels: list[AsyncKernelManager] = []
-    log, environment = TemporaryFile("a+b"), os.environ | _ENVIRONMENT  # noqa: SIM115
+    log, scratch = TemporaryFile("a+b"), TemporaryDirectory(ignore_cleanup_errors=True)  # noqa: SIM115
+    environment = os.environ | _ENVIRONMENT | {"TMPDIR": scratch.name}
 
     class Kernel(AsyncKernelManager):
         """This very Python, whatever the user has installed under the name ``python3``."""
@@ -90,17 +90,30 @@ def kernel_pool(
         if stopping.is_set():
             raise InterruptedError
 
-    with log, forking.provisioner(environment, log) as starter, ThreadPoolExecutor(workers) as pool:
+    def run(*job: Any, **limits: Any) -> NotebookNode:
+        with ExitStack() as held:
+            turn = {"on_notebook_start": lambda **_: held.enter_context(cores)}
+            return _run(*job, **limits, options=options | turn, log=log)
+
+    with (
+        log,
+        scratch,
+        forking.provisioner(environment, log) as starter,
+        # A kernel's start is mostly waiting, so one more stands ready for the next free core.
+        ThreadPoolExecutor(workers + 1) as pool,
+    ):
         options = {
             "kernel_manager_class": Kernel,
             "extra_arguments": _ARGUMENTS,
+            # An orderly end often stalls for seconds. What a kernel leaves behind is in `scratch`.
+            "shutdown_kernel": "immediate",
             # Otherwise papermill writes the whole notebook out twice per cell, even to nowhere.
             "request_save_on_cell_execute": False,
             "on_cell_execute": before_cell,
             "on_cell_start": lambda **_: on_cell(),
         }
         try:
-            yield pool, partial(_run, options=options, log=log)
+            yield pool, run
         except BaseException:
             stopping.set()
             pool.shutdown(wait=False, cancel_futures=True)

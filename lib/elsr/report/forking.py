@@ -4,7 +4,6 @@ A kernel would otherwise spend three seconds on its imports, which is more than 
 for their work. Each copy is still a process of its own. Forking is safe only on Linux.
 """
 
-import atexit
 import gc
 import json
 import os
@@ -74,7 +73,6 @@ def serve() -> None:
     """Answer each line of input, which holds a kernel's arguments and folder, with its pid."""
     replies = os.dup(1)
     os.dup2(2, 1)
-    atexit.register(os._exit, 0)  # runs last, and spares each copy the undoing of its imports
     for module in _IMPORTED:
         import_module(module)
     gc.freeze()  # so that no copy spends time looking for garbage among these
@@ -92,6 +90,4 @@ def serve() -> None:
         import_module("numpy.random").seed()  # or all copies would draw the same numbers
         sys.argv = [*arguments, f"--IPKernelApp.parent_handle={os.getppid()}"]
         runpy.run_module(arguments[0], run_name="__main__")
-        # Closing its sockets often deadlocks with the control thread. The system closes them too.
-        atexit.unregister(import_module("ipykernel.kernelapp").IPKernelApp.instance().close)
         return

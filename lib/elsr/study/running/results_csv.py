@@ -75,7 +75,8 @@ def _cells(content: bytes) -> pd.DataFrame:
     return cells.loc[is_filled.any(axis=1), ~is_padding].fillna("")
 
 
-def _typed(name: str, text: pd.Series) -> pd.Series:
+def _typed(name: str, column: pd.Series) -> pd.Series:
+    text = column.drop_duplicates()  # Most columns repeat a few values, each parsed once here.
     if COLUMNS[name] == "str":
         values = text.str.removeprefix("'") if name in _NAMES else text
         is_sound = text.isin(["ok", "failed"]) if name == "status" else values.notna()
@@ -91,7 +92,7 @@ def _typed(name: str, text: pd.Series) -> pd.Series:
     if not is_sound.all():
         row = is_sound.idxmin()
         raise ValueError(f"row {row} has {text[row]!r} as its {name}")
-    return values.astype(COLUMNS[name])
+    return values.astype(COLUMNS[name]).set_axis(text)[column].set_axis(column.index)
 
 
 def from_bytes(content: bytes) -> pd.DataFrame:
