@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -181,7 +182,8 @@ def _near_rows(X: ndarray, rows: ndarray, y: ndarray) -> Iterator[ndarray]:
     that are only nearly so close, so close pairs count only where they far outnumber those.
     """
     spread = few(rows, 1000).astype(int)
-    measured = [j for j in range(X.shape[1]) if len(np.unique(X[spread, j])) > 10][:64]
+    varied = (j for j in range(X.shape[1]) if len(np.unique(X[spread, j])) > 10)
+    measured = list(islice(varied, 64))
     if len(measured) < 3:
         return
     values = X[rows[:, None], measured].astype(float)

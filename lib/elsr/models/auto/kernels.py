@@ -139,6 +139,10 @@ class Transformed:
         return squared_distances(self.transform.samples, self.transform.samples)
 
     @cached_property
+    def _median(self) -> float:
+        return median_distance(self._distances)
+
+    @cached_property
     def _centres(self) -> ndarray:
         groups = np.arange(len(self.y)) if self.groups is None else self.groups
         rows = subsample(self.y, BLEND * _MOST_CENTRES, seed=0)
@@ -153,7 +157,7 @@ class Transformed:
             return self._in_blocks(Kernel(self.transform, Z[:1], 0.0), np.zeros(1), None)
         if not gamma and Z.shape[1] < len(Z):
             return self._in_blocks(Kernel(self.transform, None, 0.0), Z.mean(axis=0), None)
-        width = gamma / median_distance(self._distances) if gamma else 0.0
+        width = gamma / self._median if gamma else 0.0
         if gamma and len(Z) < len(self.X) and not self.keep_samples:
             if len(self._centres) < _FEWEST_CENTRES and Z.shape[1] < len(Z):  # a few large groups
                 features = RandomFeatures.of(self.transform, width, _MOST_CENTRES)

@@ -42,5 +42,13 @@ class RandomFeatures:
         u *= second * len(second) ** 0.5
         u = dct(u, norm="ortho", overwrite_x=True)[:, : self.count]
         bell = np.exp(-np.minimum(np.einsum("nd,nd->n", Z, Z) / 2, 20))[:, None]
-        rest = np.cos(u) + np.sin(u) - bell * (1 + u)
-        return np.hstack([bell, bell * Z, rest / self.count**0.5])
+        features = np.empty((len(Z), 1 + Z.shape[1] + self.count), np.float32)
+        features[:, : -self.count] = np.hstack([bell, bell * Z])
+        # cos u + sin u = √2 sin(u + π/4). The arrays are large, so each step works in place.
+        rest = np.add(u, np.pi / 4, out=features[:, -self.count :])
+        np.sin(rest, out=rest)
+        u += 1
+        u *= bell / 2**0.5
+        rest -= u
+        rest *= (2 / self.count) ** 0.5
+        return features
