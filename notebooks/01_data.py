@@ -135,6 +135,10 @@ else:
 # filter that does nothing is 95% accurate. Always guessing the largest class gives the score to beat.
 
 # %%
+_, counts = np.unique(dataset.y, return_counts=True)
+print(f"share of the largest class: {counts.max() / counts.sum():.1%}")
+
+# %% tags=["hide-input"]
 sizes = np.unique(dataset.y, return_counts=True)[1]
 n, d = dataset.X.shape
 finding(

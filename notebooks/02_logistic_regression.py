@@ -339,17 +339,19 @@ check("2.2", my_gradient)
 #
 # </details>
 #
-# The library's version multiplies in the opposite order, with $\theta$ as a row. The numbers are the
-# same, and later it will let us train many classifiers at once by stacking their rows.
+# The library's version has a few more transposes, which do nothing to a flat array. Later they will
+# let us train many classifiers at once, with one row of weights for each.
 
 # %%
 show_source(gradient)
 gradient(np.zeros(2), *toy).round(3)
 
-# %% tags=["nbval-ignore-output"]
+# %%
 sample = (np.zeros(400), np.random.default_rng(0).normal(size=(100, 400)), np.ones(100), 0.1)
 loops = timeit(lambda: gradient_by_loops(*sample), timer=process_time, number=3) / 3
 matrices = timeit(lambda: gradient(*sample), timer=process_time, number=5000) / 5000
+
+# %% tags=["hide-input", "nbval-ignore-output"]
 say(
     f"Was it worth the trouble? On 100 samples of 400 features, the loops take {1000 * loops:.0f} "
     f"ms and the matrix products {1000 * matrices:.3f} ms, which is {loops / matrices:,.0f} times "
@@ -381,7 +383,7 @@ print("our formula:       ", gradient(point, *toy).round(6))
 #
 # $$\theta \leftarrow \theta - \alpha \nabla J(\theta) \qquad (2.9)$$
 #
-# The **learning rate** $\alpha$ controls the length of the steps. Like $\lambda$, it is a
+# The **learning rate** $\alpha$ sets the length of the steps. Like $\lambda$, it is a
 # **hyperparameter**: a setting that we choose, as opposed to the weights, which are learnt.
 #
 # Could we get stuck in a dip that is not the lowest point? Not here, because this cost is **convex**.
@@ -779,26 +781,30 @@ else:
 
 # %%
 its_settings = (descent.lam, descent.rate, descent.steps) == (0.1, 1, 10_000)
-reached = descent.accuracies[descent.steps]
+match = SimpleNamespace(descent=descent, count=None)
 if its_settings and blog.is_its_data(descent.samples):
     biases = descent.weights[9_999][:, 0]
     with_slips = descent.costs[9_999] + 0.1 / (2 * 5000) * biases**2
     table = {"ours": descent.costs[10_000], "with slips": with_slips, "blog": blog.DESCENT_COSTS}
     table = pd.DataFrame(table, index=pd.RangeIndex(1, 11, name="class")).map("{:.8f}".format)
     show_table(table)
-    matches = sum(table["with slips"] == table["blog"])
-    comparison = f"We match {matches} of the blog's 10 printed costs to eight decimals."
+    match.count = sum(table["with slips"] == table["blog"])
+
+# %% tags=["hide-input"]
+run = match.descent
+reached = run.accuracies[run.steps]
+if match.count is not None:
+    comparison = f"We match {match.count} of the blog's 10 printed costs to eight decimals."
     show_claims([blog.claim_b1(reached)])
 else:
     comparison = "These are not the blog's data and settings, so there is nothing to compare."
     show_claims([blog.claim_b1(None)])
 finding(
-    f"After {descent.steps:,} iterations on {as_text(descent.samples.dataset.name)}, "
-    "gradient descent "
+    f"After {run.steps:,} iterations on {as_text(run.samples.dataset.name)}, gradient descent "
     f"labels {reached:.2%} of its training samples correctly"
-    f"{'' if is_falling(descent) else ', but the learning rate is too large'}. {comparison}",
+    f"{'' if is_falling(run) else ', but the learning rate is too large'}. {comparison}",
     descent_training_accuracy=reached,
-    descent_steps=descent.steps,
+    descent_steps=run.steps,
 )
 
 # %% [markdown]

@@ -82,7 +82,6 @@ from elsr.tutorial import (
     show_source,
     show_table,
     use_style,
-    with_and,
 )
 
 use_style()
@@ -136,8 +135,8 @@ np.linalg.eigvalsh(hessian(start, *toy)).round(3)
 # iterations that it needs grows in proportion to the condition number.
 #
 # At the start, that limit on $\alpha$ is about 0.5. This is the worst case, since $p(1 - p)$ is
-# largest at $p = 1/2$. As the model grows surer the valley flattens, so a rate of 0.7 bounces at
-# first and then settles down, as a figure below will show.
+# largest at $p = 1/2$. As the model grows surer the valley flattens, so at a rate of 0.7 the
+# bounces slowly shrink, as a figure below will show.
 #
 # ### Exercise 3.1: make the valley rounder
 #
@@ -346,6 +345,8 @@ check("3.2", step_length)
 #   not undo the progress of the last. It stores just a few vectors.
 # - **TNC**, a truncated Newton method, solves equation (3.3) only roughly. For that it needs products of
 #   the Hessian with a vector, but never the Hessian itself. Exercise 3.3 shows how it gets them.
+#
+# Let us compare the paths that gradient descent, BFGS and Newton's method take on the six students.
 
 # %%
 by_descent, by_bfgs = [start], [start]
@@ -665,7 +666,8 @@ show_table(pd.DataFrame(ends, index=["Evaluations", "Seconds", "Cost minus optim
 # default solver is a tuned form of Newton's method.
 
 # %%
-X, Y = with_ones(samples.X_train), np.unique(samples.y_train)[:, None] == samples.y_train
+X = np.asfortranarray(with_ones(samples.X_train))  # stored by columns, as in chapter 2
+Y = np.unique(samples.y_train)[:, None] == samples.y_train
 model = OneVsAllLogistic(lam=lam).fit(samples.X_train, samples.y_train)
 by_library = np.column_stack([model.intercept_, model.coef_])
 
@@ -794,11 +796,11 @@ if trained.lam == blog.LAM and blog.is_its_data(trained.samples):
     outcomes.append(f"TNC ends lowest in {sum(found.is_lowest)} of {len(found.is_lowest)} classes")
     shown = {"evidence": "work-per-class"}
     b2 = replace(b2, figure=f"{trained.tnc:.2%}, with {saving}", verdict=found.b2, **shown)
-    b3 = replace(b3, figure=with_and(outcomes), verdict=found.b3, **shown)
+    b3 = replace(b3, figure=". ".join(outcomes) + ".", verdict=found.b3, **shown)
     finding(
         "The blog says that TNC is the most efficient of SciPy's optimisers, with CG next and BFGS "
-        f"and L-BFGS last, and that TNC gives the best result. We find that {b3.figure}. As a "
-        f"whole, the claim {'is ' * (b3.verdict == 'inconclusive')}{b3.verdict}."
+        "and L-BFGS last, and that TNC gives the best result. As a whole, that claim "
+        f"{'is ' * (b3.verdict == 'inconclusive')}{b3.verdict}. {b3.figure}"
     )
 show_claims([b2, b3])
 

@@ -272,7 +272,7 @@ with figure(
 # $$t_y - t_i \geq 1 \quad \text{for every rival } i \qquad (4.5)$$
 #
 # Which allowed target is nearest to a sample's scores $s$? The nearest point of a set is called the
-# **projection** onto that set. With two classes, the figure above has the answer: raise the true
+# **projection** onto that set. With two classes, the figure of allowed targets has the answer: raise the true
 # class and lower the rival by equal amounts, until they are 1 apart. With more classes, we can find
 # it in three steps.
 #
@@ -542,9 +542,8 @@ def first_layers(X: ndarray, count: int) -> ndarray:
 cloud = np.array([[1.0, -0.15], [0.55, 0.27]]) @ np.random.RandomState(3).normal(size=(2, 40))
 directions, strengths, _ = np.linalg.svd(cloud)
 flattened = first_layers(cloud, 1)
-print(
-    f"singular values: {strengths.round(1)}   error of one layer: {np.linalg.norm(cloud - flattened):.1f}"
-)
+print("singular values:", strengths.round(1))
+print(f"error of one layer: {np.linalg.norm(cloud - flattened):.1f}")
 
 # %% tags=["hide-input"]
 with figure(
@@ -676,7 +675,7 @@ with figure(
 
 # %% tags=["exercise"]
 def my_ridge(X: ndarray, T: ndarray, lam: float) -> ndarray:
-    # Your code goes here.
+    # Your code here.
     ...
 
 
@@ -711,7 +710,7 @@ check("4.1", my_ridge)
 
 # %% tags=["exercise"]
 def my_drag(S: ndarray, Y: ndarray) -> ndarray:
-    # Your code goes here.
+    # Your code here.
     ...
 
 
@@ -748,7 +747,7 @@ check("4.2", my_drag)
 
 # %% tags=["exercise"]
 def my_target(s: ndarray, y: int) -> ndarray:
-    # Your code goes here.
+    # Your code here.
     ...
 
 
@@ -788,7 +787,7 @@ check("4.3", my_target)
 
 # %% tags=["exercise"]
 def my_norms(Z: ndarray) -> tuple:
-    # Your code goes here.
+    # Your code here.
     ...
 
 

@@ -1106,7 +1106,7 @@ def my_W(
     lambda1: float,
     mu: float,
 ) -> ndarray:
-    # Your code goes here.
+    # Your code here.
     ...
 
 
@@ -1142,7 +1142,7 @@ check("5.1", my_W)
 
 # %% tags=["exercise"]
 def my_E(W: ndarray, X: ndarray, H: ndarray, lambda2: float) -> ndarray:
-    # Your code goes here.
+    # Your code here.
     ...
 
 
@@ -1180,7 +1180,7 @@ check("5.2", my_E)
 
 # %% tags=["exercise"]
 def my_A(W: ndarray, B: ndarray, C: ndarray, lambda3: float, mu: float) -> ndarray:
-    # Your code goes here.
+    # Your code here.
     ...
 
 
@@ -1213,7 +1213,7 @@ check("5.3", my_A)
 
 # %% tags=["exercise"]
 def my_B(W: ndarray, A: ndarray, C: ndarray, lambda3: float, mu: float) -> ndarray:
-    # Your code goes here.
+    # Your code here.
     ...
 
 
@@ -1247,7 +1247,7 @@ check("5.4", my_B)
 
 # %% tags=["exercise"]
 def my_H(W: ndarray, X: ndarray, E: ndarray, y: ndarray) -> ndarray:
-    # Your code goes here.
+    # Your code here.
     ...
 
 
@@ -1289,7 +1289,7 @@ check("5.5", my_H)
 def my_C(
     W: ndarray, A: ndarray, B: ndarray, C: ndarray, mu: float, rho: float, mu_max: float
 ) -> tuple:
-    # Your code goes here.
+    # Your code here.
     ...
 
 
@@ -1332,7 +1332,7 @@ def my_solver(
     lambda3: float,
     iterations: int,
 ) -> ndarray:
-    # Your code goes here.
+    # Your code here.
     ...
 
 

@@ -429,8 +429,8 @@ iterations, gap = solve_with_proof(replace(trial.problem, lambda2=np.inf))
 print(f"After {iterations} iterations, the objective can fall by at most {gap:.2%}.")
 
 # %% [markdown]
-# The library's `solver="certified"` takes these steps, with three additions. It handles $E$ in step
-# 1. It adapts $\beta$ and $\mu$ to the sizes of the variables. And it extrapolates from the last few
+# The library's `solver="certified"` takes these steps, with three additions. It handles $E$ in
+# step 1. It adapts $\beta$ and $\mu$ to the sizes of the variables. And it extrapolates from the last few
 # iterations, which is called Anderson acceleration. Since a certificate does not depend on how the
 # answer was found, we do not have to trust those shortcuts.
 
@@ -646,10 +646,9 @@ by_split = 100 * change.groupby("repeat")[["test_accuracy", "argmax_accuracy"]].
 for rule, points in zip(("nearest neighbour", "largest score"), by_split.T.to_numpy(), strict=True):
     low, high = stats.ttest_1samp(points, 0).confidence_interval()
     print(f"With the {rule}, accuracy changes by {points.mean():+.1f} ({low:+.1f} to {high:+.1f}).")
-    assert high < 0
-assert (
-    np.all(change.test_scatter > 0) and 0.35 < by_split.mean().max() / by_split.mean().min() < 0.65
-)
+    assert high < 0  # These three checks guard what the next paragraph says.
+assert np.all(change.test_scatter > 0)
+assert 0.35 < by_split.argmax_accuracy.mean() / by_split.test_accuracy.mean() < 0.65
 
 # %% [markdown]
 # The first prediction holds on the faces, and the second does not. So the story is only partly right. The nearest-neighbour rule accounts for about half of the fall
@@ -685,7 +684,7 @@ assert (
 
 # %% tags=["exercise"]
 def my_residuals(W: ndarray, AB: ndarray, old_AB: ndarray, mu: float) -> tuple:
-    # Your code goes here.
+    # Your code here.
     ...
 
 
@@ -718,7 +717,7 @@ check("6.1", my_residuals)
 
 # %% tags=["exercise"]
 def my_dual_value(D: ndarray, X: ndarray, y: ndarray, lambda1: float, lambda3: float) -> float:
-    # Your code goes here.
+    # Your code here.
     ...
 
 
@@ -755,7 +754,7 @@ check("6.2", my_dual_value)
 
 # %% tags=["exercise"]
 def my_critical_lambda3(X: ndarray, y: ndarray) -> float:
-    # Your code goes here.
+    # Your code here.
     ...
 
 

@@ -99,6 +99,7 @@ show_reading(plan.datasets[0])
 # **validation set**.
 
 # %%
+# `plan` holds the data, methods and sizes that the chapter's parameters name.
 dataset, (first_trial, *_) = plan.trials["benchmark"][0]
 y, size = dataset.y, first_trial.per_class
 
@@ -362,8 +363,9 @@ headline(
     "find it close to them, but not ahead.** We rebuilt it from the paper's prose. Where it does "
     "worst among the cases that the paper claims, its strongest rival gets this many more images "
     f"right in every hundred: {with_and(each_set.values())}. The figure after ± is the margin of "
-    f"error, so the rival's lead is clear on {with_and(clear)} only. With just 10 training images of "
-    f"each Yale B face, where the paper claims no lead, it is {interval_text(fewest_faces, 1)}."
+    f"error, so the rival's lead is clear on {with_and(clear)} only. With just 10 training "
+    "images of each Yale B face, where the paper claims no lead, it is "
+    f"{interval_text(fewest_faces, 1)}."
 )
 
 # %% [markdown]
@@ -612,7 +614,9 @@ show_table(analysis.evidence_table(decisive), index=False, folded="Our figures u
 
 
 # %% tags=["exercise"]
-def validated_accuracy(validation: np.ndarray, test: np.ndarray) -> float: ...
+def validated_accuracy(validation: np.ndarray, test: np.ndarray) -> float:
+    # Your code here.
+    ...
 
 
 check("7.1", validated_accuracy)
@@ -644,7 +648,9 @@ check("7.1", validated_accuracy)
 
 
 # %% tags=["exercise"]
-def paired_interval(rival: np.ndarray, ours: np.ndarray) -> tuple[float, float]: ...
+def paired_interval(rival: np.ndarray, ours: np.ndarray) -> tuple[float, float]:
+    # Your code here.
+    ...
 
 
 check("7.2", paired_interval)

@@ -25,7 +25,7 @@
 # 4. Does $E$ make the model robust to corrupted images?
 #
 # As in chapter 7, the verdicts come from the stored full study, under the main reading.
-# The parameters below control only the small experiments that we run now to test our explanations.
+# The parameters below affect only the small experiments that we run now to test our explanations.
 
 # %% tags=["parameters"]
 data = "digits"  # a named set or a path, from this notebook's folder (or where elsr report runs)
@@ -80,7 +80,6 @@ dataset = load_for_comparison(
     max_gb=max_gb,
 )  # fmt: skip
 show_reading(dataset)
-full = analysis.committed_rows()
 SYMBOLS = {"lambda1": "λ₁", "lambda2": "λ₂", "lambda3": "λ₃"}
 
 # %% [markdown]
@@ -129,13 +128,14 @@ finding(
 # to $\lambda_1$ and peaks at $\lambda_1 = 1$, and that $\lambda_3$ has little effect.
 
 # %%
+full = analysis.committed_rows()
 readings = {
     "Pixels": "LRSReLSR-pixels",
     "Unit length": "LRSReLSR",
     "Top rival": "LRSReLSR-top_rival",
     "Optimum": "LRSReLSR-certified",
 }
-stored_curves = {name: pd.DataFrame() for name in SYMBOLS}
+stored_curves = {name: pd.DataFrame() for name in ["lambda1", "lambda2", "lambda3"]}
 for reading, method in readings.items():
     for (name,), rows in analysis.sweeps(full, "curves", "yaleb", method).items():
         stored_curves[name][reading] = 100 * rows.groupby(name).test_accuracy.mean()
@@ -573,7 +573,9 @@ show_table(table, index=False, folded="Our figures under every reading")
 
 
 # %% tags=["exercise"]
-def rescaled(lambda1: float, lambda2: float, lambda3: float, factor: float) -> tuple: ...
+def rescaled(lambda1: float, lambda2: float, lambda3: float, factor: float) -> tuple:
+    # Your code here.
+    ...
 
 
 check("8.1", rescaled)
@@ -607,7 +609,9 @@ check("8.1", rescaled)
 
 
 # %% tags=["exercise"]
-def vanishing_point(R: np.ndarray) -> float: ...
+def vanishing_point(R: np.ndarray) -> float:
+    # Your code here.
+    ...
 
 
 check("8.2", vanishing_point)

@@ -208,12 +208,12 @@ comparison = SimpleNamespace(plan=plan, methods=methods, uneven=uneven, size=lar
 comparison.scores = scores[scores["size"] == largest]
 
 
-# %% tags=["hide-input"]
 def mean_and_interval(values: pd.Series) -> pd.Series:
-    half = stats.t.ppf(0.975, len(values) - 1) * values.sem()
+    half = stats.t.ppf(0.975, len(values) - 1) * values.sem()  # equation (7.1)
     return values.mean() + pd.Series({"mean": 0, "low": -half, "high": half})
 
 
+# %% tags=["hide-input"]
 measured = "balanced accuracy" if comparison.uneven else "accuracy"
 say(
     f"The comparison draws its splits from {len(comparison.plan.pool.y):,} samples, trains on up "
@@ -836,7 +836,7 @@ if test.image_shape:
 
 # %% tags=["exercise"]
 def balanced_accuracy(truth: ndarray, predicted: ndarray) -> float:
-    # Your code goes here.
+    # Your code here.
     ...
 
 
@@ -872,7 +872,7 @@ check("9.1", balanced_accuracy)
 
 # %% tags=["exercise"]
 def feature_map(x: ndarray) -> ndarray:
-    # Your code goes here.
+    # Your code here.
     ...
 
 
@@ -907,11 +907,11 @@ check("9.2", feature_map)
 #
 # `left_out_quickly` inverts a matrix, which takes about $n^3$ operations for each $\lambda$. We can
 # do better. The call `s, V = np.linalg.eigh(K)` gives the *eigendecomposition*
-# $K = V \mathrm{diag}(s) V^\top$, where $s$ holds the eigenvalues, the columns of $V$ are the
+# $K = V \, \mathrm{diag}(s) V^\top$, where $s$ holds the eigenvalues, the columns of $V$ are the
 # eigenvectors, and $V^\top$ is the inverse of $V$. Adding $\lambda I$ adds $\lambda$ to every
 # eigenvalue, and inverting takes their reciprocals, so
 #
-# $$G = V \mathrm{diag}\left(\frac{1}{s + \lambda}\right) V^\top \qquad (9.7)$$
+# $$G = V \, \mathrm{diag}\left(\frac{1}{s + \lambda}\right) V^\top \qquad (9.7)$$
 #
 # Compute the residuals of equation (9.6) from `s` and `V`. Multiply matrices only by vectors, so
 # that each $\lambda$ takes about $n^2$ operations. (The check tests your result, not your speed.)
@@ -919,7 +919,7 @@ check("9.2", feature_map)
 
 # %% tags=["exercise"]
 def left_out_residuals(s: ndarray, V: ndarray, t: ndarray, lam: float) -> ndarray:
-    # Your code goes here.
+    # Your code here.
     ...
 
 
@@ -973,7 +973,7 @@ check("9.3", left_out_residuals)
 # <details><summary>Answer</summary>
 #
 # It was picked for having the highest score, and part of any highest score is luck. Samples that
-# played no part in the choice have no such bias.
+# played no part in the choice give a fair estimate.
 #
 # </details>
 #

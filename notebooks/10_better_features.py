@@ -138,7 +138,7 @@ with figure(
 # its eigenvalues $s$ are the variances in those directions. To whiten a patch, we turn to those
 # axes, divide by each standard deviation, and turn back. One matrix does all three:
 #
-# $$\Omega = V \mathrm{diag}\left(\frac{1}{\sqrt{s + \epsilon}}\right) V^\top \qquad (10.1)$$
+# $$\Omega = V \, \mathrm{diag}\left(\frac{1}{\sqrt{s + \epsilon}}\right) V^\top \qquad (10.1)$$
 #
 # A direction with almost no variance holds mostly noise. The small number $\epsilon$ keeps it from
 # being magnified without limit, so such directions stay weaker than the rest. This form of whitening is known as ZCA.
@@ -424,7 +424,9 @@ say(
 
 
 # %% tags=["exercise"]
-def whitener(covariance: np.ndarray, floor: float) -> np.ndarray: ...
+def whitener(covariance: np.ndarray, floor: float) -> np.ndarray:
+    # Your code here.
+    ...
 
 
 check("10.1", whitener)
@@ -456,7 +458,9 @@ check("10.1", whitener)
 
 
 # %% tags=["exercise"]
-def block_means(responses: np.ndarray, cells: int) -> np.ndarray: ...
+def block_means(responses: np.ndarray, cells: int) -> np.ndarray:
+    # Your code here.
+    ...
 
 
 check("10.2", block_means)

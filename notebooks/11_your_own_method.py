@@ -60,12 +60,14 @@ dataset = load_for_comparison(
     max_gb=max_gb,
 )  # fmt: skip
 show_reading(dataset)
+
+# %% [markdown]
+# To stay quick, we use a subset of the data.
+
+# %%
 sample = replace(cut_down(dataset, seed, rows=600, classes=10), name="the subset")
 size = quick_per_class(sample, min(per_class, 25))
-say(
-    f"To stay quick, we use a subset of {len(sample.y)} samples in {len(set(sample.y))} classes, "
-    f"and train on {size} per class."
-)
+print(f"{len(sample.y)} samples in {len(set(sample.y))} classes; we train on {size} per class.")
 
 # %% [markdown]
 # ## 1. The idea
@@ -328,7 +330,9 @@ print((folder / "tables" / "accuracy_the_subset_validated.tex").read_text(encodi
 
 
 # %% tags=["exercise"]
-def update_noise(WX: np.ndarray, H: np.ndarray, lambda2: float) -> np.ndarray: ...
+def update_noise(WX: np.ndarray, H: np.ndarray, lambda2: float) -> np.ndarray:
+    # Your code here.
+    ...
 
 
 check("11.1", update_noise)
@@ -358,7 +362,9 @@ check("11.1", update_noise)
 
 
 # %% tags=["exercise"]
-def corrected(p: np.ndarray) -> np.ndarray: ...
+def corrected(p: np.ndarray) -> np.ndarray:
+    # Your code here.
+    ...
 
 
 check("11.2", corrected)

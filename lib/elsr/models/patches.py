@@ -46,7 +46,7 @@ def cut_patches(images: ndarray) -> ndarray:
 
 
 def whitening(patches: ndarray) -> ndarray:
-    """The symmetric matrix that gives the patches nearly the same variance in every direction."""
+    """The symmetric matrix that evens out the patches' variances in different directions."""
     variances, directions = np.linalg.eigh(np.cov(patches.T))
     floor = variances.mean() / 10 or 1.0
     return directions / np.sqrt(variances + floor) @ directions.T

@@ -77,6 +77,16 @@ def _draw_gap(axes: Axes, gap: Any, height: float, kind: int, widest: float, dig
         axes.annotate(text, (1.01, height), color=COLOURS[kind], ha="left", **edge)
 
 
+def _mark_zero_and_scale(axes: Axes) -> None:
+    """A narrow panel has room for no more than zero and one round number on each side."""
+    low, high = axes.get_xlim()
+    farthest = max(-low, high)
+    unit = 10 ** np.floor(np.log10(farthest))
+    step = max(times * unit for times in (0.5, 1, 2, 5) if times * unit <= farthest)
+    ticks = [tick for tick in (-step, 0, step) if low <= tick <= high]
+    axes.set_xticks(ticks, [f"{tick:g}".replace("-", "−") for tick in ticks], size=9)
+
+
 def gaps_figure(
     gaps: pd.DataFrame,
     words: str,
@@ -111,9 +121,8 @@ def gaps_figure(
             axes.axvline(limit, color="0.3", linewidth=0.8, linestyle="--")
         axes.set_title(SET_NAMES.get(str(title), str(title)), parse_math=False, size=10)
         axes.tick_params(axis="y", length=0)
-        axes.locator_params(
-            axis="x", nbins=max(2, 9 // len(panels)), steps=[1, 2, 5, 10], min_n_ticks=1
-        )
+        if len(panels) > 2:
+            _mark_zero_and_scale(axes)
     grid[0].set_yticks(range(len(lines)), lines, parse_math=False)
     grid[0].set_ylim(len(lines) - 0.5, -0.5)
     figure.supxlabel(words, size=10, parse_math=False)
