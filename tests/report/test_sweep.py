@@ -105,6 +105,14 @@ def test_a_notebook_runs_in_its_folder_and_again_after_an_edit_or_upgrade(sweep,
         assert read_sweep(tmp_path / "sweep.yaml")[0].key != before.key
 
 
+def test_a_file_that_a_notebook_leaves_open_is_written_out(sweep, tmp_path):
+    notebook = nbformat.read(tmp_path / "mine.ipynb", 4)
+    notebook.cells[1].source += "\nlog = open('log.txt', 'w')\nlog.write('kept')"
+    nbformat.write(notebook, tmp_path / "mine.ipynb")
+    assert sweep("notebook: mine.ipynb").exit_code == 0
+    assert (tmp_path / "log.txt").read_text() == "kept"
+
+
 def test_a_column_of_notes_in_the_table_is_kept(sweep, tmp_path):
     sweep("notebook: mine.ipynb")
     table = tmp_path / "out/metrics.csv"

@@ -69,13 +69,17 @@ def run_all(
 
 @contextmanager
 def kernel_pool(
-    workers: int, on_cell: Callable[[], object] = lambda: None
+    workers: int, on_cell: Callable[[], object] = lambda: None, orderly: bool = False
 ) -> Iterator[tuple[ThreadPoolExecutor, Callable[..., NotebookNode]]]:
-    """Threads, and a function with which they run a job. An error in the block ends all kernels."""
+    """Threads, and a function with which they run a job. An error in the block ends all kernels.
+
+    A finished kernel is killed and its temporary files are removed, since an orderly end can take
+    seconds. With ``orderly``, it first closes its files, as a user's own notebook may expect.
+    """
     stopping, cores = Event(), Semaphore(workers)
     kernels: list[AsyncKernelManager] = []
     log, scratch = TemporaryFile("a+b"), TemporaryDirectory(ignore_cleanup_errors=True)  # noqa: SIM115
-    environment = os.environ | _ENVIRONMENT | {"TMPDIR": scratch.name}
+    environment = os.environ | _ENVIRONMENT | ({} if orderly else {"TMPDIR": scratch.name})
 
     class Kernel(AsyncKernelManager):
         """This very Python, whatever the user has installed under the name ``python3``."""
@@ -105,8 +109,7 @@ def kernel_pool(
         options = {
             "kernel_manager_class": Kernel,
             "extra_arguments": _ARGUMENTS,
-            # An orderly end often stalls for seconds. What a kernel leaves behind is in `scratch`.
-            "shutdown_kernel": "immediate",
+            "shutdown_kernel": "graceful" if orderly else "immediate",
             # Otherwise papermill writes the whole notebook out twice per cell, even to nowhere.
             "request_save_on_cell_execute": False,
             "on_cell_execute": before_cell,

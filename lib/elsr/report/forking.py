@@ -4,6 +4,7 @@ A kernel would otherwise spend three seconds on its imports, which is more than 
 for their work. Each copy is still a process of its own. Forking is safe only on Linux.
 """
 
+import atexit
 import gc
 import json
 import os
@@ -90,4 +91,6 @@ def serve() -> None:
         import_module("numpy.random").seed()  # or all copies would draw the same numbers
         sys.argv = [*arguments, f"--IPKernelApp.parent_handle={os.getppid()}"]
         runpy.run_module(arguments[0], run_name="__main__")
+        # Closing its sockets often deadlocks with the control thread. The system closes them too.
+        atexit.unregister(import_module("ipykernel.kernelapp").IPKernelApp.instance().close)
         return
