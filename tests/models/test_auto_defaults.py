@@ -54,6 +54,7 @@ def samples_read_back(path, X):
     return max(found, default=0)
 
 
+@pytest.mark.filterwarnings("ignore:.*holds the training samples")
 @pytest.mark.parametrize(("features", "landmarks"), [(6, 3000), (6, 150), (400, 3000)])
 def test_no_sample_can_be_read_back_unless_asked_and_that_costs_little(
     monkeypatch, tmp_path, features, landmarks

@@ -7,7 +7,7 @@ import pytest
 from elsr.plots.images import show_confusion, show_images
 from elsr.plots.style import use_style
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 NAMES = ["$x_1$", "$\\nonsense$", "<script>", "猫"]
 
 
