@@ -18,7 +18,7 @@ from elsr.core.prox import one_hot
 from elsr.models.factorisations import eigenbasis, shared_factorisations
 from elsr.models.logistic import SOLVERS
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
+pytestmark = pytest.mark.filterwarnings("error")
 
 
 def blobs(m=90, d=5, c=3, seed=0):

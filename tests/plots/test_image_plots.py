@@ -7,7 +7,7 @@ import pytest
 from elsr.plots.images import show_confusion, show_images
 from elsr.plots.style import use_style
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
+pytestmark = pytest.mark.filterwarnings("error")
 NAMES = ["$x_1$", "$\\nonsense$", "<script>", "猫"]
 
 

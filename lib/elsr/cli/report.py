@@ -1,6 +1,5 @@
 """``elsr report``"""
 
-import gc
 import sys
 from contextlib import nullcontext
 from pathlib import Path
@@ -64,7 +63,6 @@ def report(
     """Run the notebooks, and write the book, DIR/index.html, and DIR/metrics.json."""
     # jsonschema would spend seconds compiling this optional grammar, which no notebook needs.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-    gc.set_threshold(100_000)  # Sphinx makes millions of objects, and discards few.
     from elsr.report.build import build_report
 
     changed = {

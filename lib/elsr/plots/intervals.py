@@ -17,12 +17,15 @@ from elsr.study.analysis.names import SET_NAMES
 _MARKERS = "os^Dv<PX"
 
 
+def _draw_interval(axes: Axes, estimate: float, ends: list[float], y: float, kind: int) -> None:
+    axes.plot(ends, [y, y], color=COLOURS[kind], linewidth=1.2)
+    axes.plot(estimate, y, _MARKERS[kind], color=COLOURS[kind], markersize=4)
+
+
 def _draw_intervals(axes: Axes, table: pd.DataFrame, coloured: bool = False) -> None:
     """A named row for each of the table's, whose columns begin with the estimate, low and high."""
     for row, (estimate, low, high, *_) in enumerate(table.to_numpy()):
-        kind = row if coloured else 0
-        axes.plot([low, high], [row, row], color=COLOURS[kind], linewidth=1.2)
-        axes.plot(estimate, row, _MARKERS[kind], color=COLOURS[kind], markersize=4)
+        _draw_interval(axes, estimate, [low, high], row, row if coloured else 0)
     labels, font = legible(table.index)
     axes.set_yticks(range(len(table)), labels, **font)
     axes.set_ylim(len(table) - 0.5, -0.5)
@@ -70,8 +73,7 @@ def _draw_gap(axes: Axes, gap: Any, height: float, kind: int, widest: float, dig
         text, x, side = ("← {:.0f}", 0.01, "left") if gap.mean < 0 else ("{:+.0f} →", 0.99, "right")
         axes.annotate(text.format(gap.mean), (x, height), color="0.3", ha=side, **edge)
         return
-    axes.plot([gap.low, gap.high], [height] * 2, color=COLOURS[kind], linewidth=1.2)
-    axes.plot(gap.mean, height, _MARKERS[kind], color=COLOURS[kind], markersize=4)
+    _draw_interval(axes, gap.mean, [gap.low, gap.high], height, kind)
     if digits:
         text = f"{gap.mean:+z.{digits}f}".replace("-", "−")
         axes.annotate(text, (1.01, height), color=COLOURS[kind], ha="left", **edge)

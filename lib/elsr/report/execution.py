@@ -15,6 +15,7 @@ import papermill
 from joblib import cpu_count
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
+from jupyter_core.utils import ensure_event_loop
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
 from tqdm import tqdm
@@ -96,6 +97,7 @@ def kernel_pool(
 
     def run(*job: Any, **limits: Any) -> NotebookNode:
         with ExitStack() as held:
+            held.callback(ensure_event_loop().close)  # Jupyter would leave this thread's open.
             turn = {"on_notebook_start": lambda **_: held.enter_context(cores)}
             return _run(*job, **limits, options=options | turn, log=log)
 
