@@ -110,7 +110,8 @@ def test_a_missing_column_a_missing_header_and_a_faulty_row_are_named(wine, tmp_
     frame.drop(columns="hue").to_csv(path, index=False)
     assert "lacks 1 column that the model needs: hue" in elsr("predict", model, path).stderr
     frame.to_csv(path, index=False, header=False)
-    assert len(table_of(elsr("predict", model, path))) == len(frame)
+    assert "has no header" in elsr("predict", model, path).stderr
+    assert len(table_of(elsr("predict", model, path, "--features", "1:13"))) == len(frame)
     frame.assign(more=1).to_csv(path, index=False, header=False)
     assert "--features" in elsr("predict", model, path).stderr
     assert len(table_of(elsr("predict", model, path, "--features", "1:13"))) == len(frame)
@@ -208,7 +209,7 @@ def test_a_model_without_scores_still_puts_the_wrong_label_first(method):
     assert len(wrong := final.mistakes) > 5 and 119 in final.tested[wrong[:2]]
 
 
-def test_columns_without_names_are_taken_in_order_only_if_their_values_fit(tmp_path):
+def test_columns_without_names_are_refused_until_their_order_is_given(tmp_path):
     flowers = load_iris(as_frame=True).frame
     flowers.to_csv(tmp_path / "train.csv", index=False)
     elsr("fit", tmp_path / "train.csv", "--method", "LSR", "--out", tmp_path / "m.npz")
@@ -218,6 +219,7 @@ def test_columns_without_names_are_taken_in_order_only_if_their_values_fit(tmp_p
         return elsr("predict", tmp_path / "m.npz", tmp_path / "new.csv", *options)
 
     right, swapped = labelled([0, 1, 2, 3], header=True).stdout, labelled([0, 1, 3, 2])
-    assert right.count("\n") == 23 and labelled([0, 1, 2, 3]).stdout == right
+    assert right.count("\n") == 23 and labelled([0, 1, 2, 3]).exit_code == 1
+    assert labelled([0, 1, 2, 3], "--features", "1:4").stdout == right
     assert swapped.exit_code == 1 and not swapped.stdout and "--features 1:4" in swapped.stderr
     assert labelled([0, 1, 3, 2], "--features", "1,2,4,3").stdout == right

@@ -114,7 +114,7 @@ def predict(
             raise ValueError(f"{model} gives no probabilities; AutoLSR and OneVsAllLogistic do.")
         known = loaded.preparation_, loaded.classes_, asked
         if len(paths) == 1 and is_table(paths[0]):
-            key, samples = "row", table_samples(paths[0], *known, loaded.familiar_)
+            key, samples = "row", table_samples(paths[0], *known)
         elif loaded.preparation_.image_shape:
             key, samples = "file", image_samples(paths, *known)
         else:

@@ -1,7 +1,7 @@
 """Rows of a table or an array for a model to label."""
 
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from math import inf
@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy import ndarray
 
 from elsr.datasets.dataset import DataError
 from elsr.datasets.preparation import Preparation, Sample
@@ -18,10 +17,6 @@ from elsr.datasets.readers.new_rows import read_new_rows
 from elsr.datasets.readers.options import Options
 from elsr.datasets.readers.spelling import spelt_as
 from elsr.datasets.readers.tree import File, files_in
-from elsr.datasets.wording import listed
-
-# Columns that have no names are taken in the model's order only if this share of rows then fits.
-_LEAST_FAMILIAR, _ROWS_TRIED = 0.8, 1000
 
 
 def is_table(path: Path) -> bool:
@@ -36,13 +31,9 @@ def is_table(path: Path) -> bool:
 
 
 def table_samples(
-    path: Path,
-    how: Preparation,
-    classes: Iterable[object],
-    options: Options,
-    familiar: Callable[[ndarray], ndarray] | None,
+    path: Path, how: Preparation, classes: Iterable[object], options: Options
 ) -> Iterator[Sample]:
-    """Each row of a table or an array. ``familiar`` says which rows resemble the training rows."""
+    """Each row of a table or an array."""
     stored = replace(how.stored, label=options.labels or how.stored.label)
     rows = read_new_rows(path, stored, how.row_length, options)
     if options.labels and rows.y is None:
@@ -51,16 +42,6 @@ def table_samples(
     gaps, fills = np.isnan(rows.X), stored.roles and not how.image_shape
     void = np.flatnonzero(gaps.all(axis=1) if fills else gaps.any(axis=1))
     faults = {int(row): DataError("its values are missing.") for row in void} | rows.faults
-    if rows.unnamed and len(read := np.delete(rows.X, list(faults), axis=0)[:_ROWS_TRIED]):
-        order = listed(stored.names or (), 12)
-        if familiar is None or familiar(how.from_rows(read)).mean() < _LEAST_FAMILIAR:
-            raise DataError(
-                f"it has no header, and its values do not show that its columns are {order}, in "
-                f"that order. Add the header or, if they are, give {rows.unnamed}."
-            )
-        options.doubts.append(
-            f"It has no header. Its values fit the columns {order}, in that order."
-        )
     nothing: list[Any] = [None] * len(rows.X)
     given = spelt_as(list(map(str, classes)), rows.y) if rows.y else nothing
     for index, (label, its_id) in enumerate(zip(given, rows.ids or nothing, strict=True)):

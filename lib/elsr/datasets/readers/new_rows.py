@@ -31,7 +31,6 @@ class NewRows:
     ids: list[str] | None = None  # The cells of the ID column, if the table has it.
     y: list[str] | None = None  # Each label as ``str`` writes a class, or "" for a gap.
     faults: dict[int, DataError] = field(default_factory=dict)  # By the row of X, which is void.
-    unnamed: str = ""  # If the columns lack the model's names, the option that would confirm them.
 
 
 def read_new_rows(source: Path, stored: Stored, row_length: int, options: Options) -> NewRows:
@@ -78,6 +77,12 @@ def _from_sheet(sheet: Sheet, stored: Stored, row_length: int, options: Options)
             f"it gives {counted(len(used), 'column')} of features, but the model needs "
             f"{len(categories):,}. Choose them with {FEATURES}, as in 2:{len(categories) + 1}."
         )
+    if stored.names and not (sheet.has_header or options.features or packed):
+        raise DataError(
+            f"it has no header to show that its columns are {listed(stored.names, 12)}, in that "
+            "order. Add the header or, if they are, give "
+            f"{setting('features', spelled(sheet, used))}."
+        )
     known = {index: it for index, it in zip(used, categories, strict=True) if it}
     texts = sheet.texts({*known, *id_column, *label})
     n, measured = len(sheet.numbers), [index for index in used if index not in known]
@@ -97,9 +102,7 @@ def _from_sheet(sheet: Sheet, stored: Stored, row_length: int, options: Options)
                 )
         X = cells.encoded([values[index] for index in used], categories)
     ids = texts[id_column[0]] if id_column else None
-    lacks_names = stored.names and not (sheet.has_header or options.features or packed)
-    unnamed = setting("features", spelled(sheet, used)) if lacks_names else ""
-    return NewRows(X, ids, _as_classes(texts[label[0]]) if label else None, faults, unnamed)
+    return NewRows(X, ids, _as_classes(texts[label[0]]) if label else None, faults)
 
 
 def _as_classes(texts: list[str]) -> list[str]:
