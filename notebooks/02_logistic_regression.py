@@ -475,17 +475,24 @@ show_reading(dataset)
 # `gradient` accepts one row of weights per class, so a single loop trains all the classes at once.
 # This is the whole of training. It keeps the weights at a few iterations, so that we can draw its
 # progress.
+#
+# Two details only make it faster. It computes with 32-bit numbers, in place of the usual 64-bit ones.
+# And since equation (2.6) is a sum over the samples, it adds up the gradient one block of samples at a
+# time, giving each block an equal share of the penalty. A small block fits in the processor's fastest
+# memory. Every iteration still uses all the samples.
 
 
 # %%
 def train_all(X: ndarray, Y: ndarray, lam: float, rate: float, steps: int) -> dict[int, ndarray]:
-    # 32-bit numbers halve the time, and storing X column by column ("F") saves a little more.
-    X, Y = X.astype("float32", order="F"), Y.astype("float32")
+    rows = np.array_split(np.arange(len(X)), min(len(X), 1 + X.size // 100_000))
+    blocks = [(X[i].astype("float32"), Y[:, i].astype("float32")) for i in rows]
     recorded = {*np.geomspace(1, steps, 30).round(), steps - 1, blog.STEPS_IN_LISTING}
     theta = np.zeros((len(Y), X.shape[1]))
     history = {0: theta}
     for step in range(1, steps + 1):
-        theta = theta - rate * gradient(theta, X, Y, lam)
+        weights = theta.astype("float32", order="F")  # "F" stores them column by column
+        total = sum(len(x) * gradient(weights, x, t, lam / len(blocks)) for x, t in blocks)
+        theta = theta - rate * total / len(X)
         if step in recorded:
             history[step] = theta
     return history

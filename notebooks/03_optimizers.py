@@ -666,7 +666,7 @@ show_table(pd.DataFrame(ends, index=["Evaluations", "Seconds", "Cost minus optim
 # default solver is a tuned form of Newton's method.
 
 # %%
-X = np.asfortranarray(with_ones(samples.X_train))  # stored by columns, as in chapter 2
+X = np.asfortranarray(with_ones(samples.X_train))  # stored by columns, which is faster here
 Y = np.unique(samples.y_train)[:, None] == samples.y_train
 model = OneVsAllLogistic(lam=lam).fit(samples.X_train, samples.y_train)
 by_library = np.column_stack([model.intercept_, model.coef_])
