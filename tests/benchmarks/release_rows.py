@@ -7,6 +7,7 @@ import subprocess
 import sys
 import zipfile
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
@@ -81,18 +82,21 @@ def study_slice():
 
 
 def report():
+    seconds = [], []
     with release() as old:
-        then, now = (
-            command(root, "report", "--out", old / f"book{side}", clock=perf_counter)
-            for side, root in enumerate((old, REPOSITORY))
-        )
+        for turn, (side, root) in product(range(3), enumerate((old, REPOSITORY))):
+            out = old / f"book{turn}{side}"
+            seconds[side].append(command(root, "report", "--out", out, clock=perf_counter).seconds)
+    then, now = map(min, seconds)
+    turns = ", ".join(f"{ours:.3g} s against {its:.3g}" for its, ours in zip(*seconds, strict=True))
     yield Row(
         "`elsr report`, by the clock, on all cores",
-        f"{now.seconds:.3g} s",
-        f"The release {RELEASE}: {then.seconds:.3g} s",
-        then.seconds / now.seconds,
+        f"{now:.3g} s, or {now / then:.2f} of the release's time",
+        f"The release {RELEASE}: {then:.3g} s",
+        then / now,
         "At most 0.8 of the time",
-        now.seconds <= 0.8 * then.seconds,
+        now <= 0.8 * then,
+        f"The turns took {turns}.",
     )
 
 

@@ -11,9 +11,10 @@ from threadpoolctl import threadpool_info
 METHOD = """\
 Written by `make bench`. Each rival runs beside us on the same rows, and unless a note says
 otherwise an SVM gets them at unit norm, as LRSR-eLSR scales them. Both sides have **one
-thread**, and a time is processor time for fitting alone. A contest with a target is the best of
-two or three turns; the blog's methods and the fits to 6,000 images or more run once. A ratio is
-the rival's time over ours, and it moves with the machine and its load. Splits use seed 0."""
+thread**, and a time is processor time for fitting alone. A time is the best of two or three
+turns. These run once: the blog's methods, the study, `elsr fit`, the 500 classes, and the fits to
+6,000 images or more. A ratio is the rival's time over ours, and it moves with the machine and its
+load. Splits use seed 0."""
 
 
 def hardware():
