@@ -59,6 +59,7 @@ from scipy.special import softmax
 
 from elsr import OneVsAllLogistic, load_dataset, plots
 from elsr.core.logistic import cost, gradient, log_loss, penalty, sigmoid, with_ones
+from elsr.core.optimizers import gradient_in_blocks
 from elsr.datasets import Split, cut_down, hold_out
 from elsr.models import checks
 from elsr.tutorial import (
@@ -472,27 +473,24 @@ dataset = cut_down(dataset, seed, rows=min(5000, 8_000_000 // dataset.X.shape[1]
 show_reading(dataset)
 
 # %% [markdown]
-# `gradient` accepts one row of weights per class, so a single loop trains all the classes at once.
+# With one row of weights per class, a single loop trains all the classes at once.
 # This is the whole of training. It keeps the weights at a few iterations, so that we can draw its
 # progress.
 #
 # Two details only make it faster. It computes with 32-bit numbers, in place of the usual 64-bit ones.
-# And since equation (2.6) is a sum over the samples, it adds up the gradient one block of samples at a
-# time, giving each block an equal share of the penalty. A small block fits in the processor's fastest
-# memory. Every iteration still uses all the samples.
+# And since equation (2.6) is a sum over the samples, `gradient_in_blocks` adds it up one block of
+# samples at a time. A small block fits in the processor's fastest memory. The result is the same
+# as that of `gradient`, apart from rounding.
 
 
 # %%
 def train_all(X: ndarray, Y: ndarray, lam: float, rate: float, steps: int) -> dict[int, ndarray]:
-    rows = np.array_split(np.arange(len(X)), min(len(X), 1 + X.size // 100_000))
-    blocks = [(X[i].astype("float32"), Y[:, i].astype("float32")) for i in rows]
+    gradient_at = gradient_in_blocks(X.astype("float32"), Y, lam)
     recorded = {*np.geomspace(1, steps, 30).round(), steps - 1, blog.STEPS_IN_LISTING}
     theta = np.zeros((len(Y), X.shape[1]))
     history = {0: theta}
     for step in range(1, steps + 1):
-        weights = theta.astype("float32", order="F")  # "F" stores them column by column
-        total = sum(len(x) * gradient(weights, x, t, lam / len(blocks)) for x, t in blocks)
-        theta = theta - rate * total / len(X)
+        theta = theta - rate * gradient_at(theta)
         if step in recorded:
             history[step] = theta
     return history

@@ -66,7 +66,7 @@ from scipy.optimize import minimize
 
 from elsr import OneVsAllLogistic, load_dataset, plots
 from elsr.core.logistic import cost, cost_and_gradient, gradient, log_loss, sigmoid, with_ones
-from elsr.core.optimizers import minimize_until
+from elsr.core.optimizers import gradient_in_blocks, minimize_until
 from elsr.datasets import Split, cut_down
 from elsr.models import checks
 from elsr.study.claims import Claim
@@ -761,10 +761,11 @@ def judge_blog(results: pd.DataFrame, tnc_accuracy: float) -> SimpleNamespace:
 # %%
 if repeat_descent:  # chapter 2's long run, for a report that leaves that chapter out
     X, Y = with_ones(samples.X_train), np.unique(samples.y_train)[:, None] == samples.y_train
-    X, theta, reached = X.astype("float32", order="F"), np.zeros((len(Y), X.shape[1])), None
+    theta, reached = np.zeros((len(Y), X.shape[1])), None
     if (lam, learning_rate, steps) == (0.1, 1, 10_000) and blog.is_its_data(samples):
+        gradient_at = gradient_in_blocks(X.astype("float32"), Y, lam)
         for _ in range(steps):
-            theta = theta - learning_rate * gradient(theta, X, Y, lam)
+            theta = theta - learning_rate * gradient_at(theta)
         reached = np.mean((theta @ X.T).argmax(axis=0) == Y.argmax(axis=0))
     show_claims([blog.claim_b1(reached, evidence="")])
 

@@ -14,6 +14,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from elsr import OneVsAllLogistic, load_dataset
 from elsr.core.logistic import cost, cost_and_gradient, gradient, log_loss, sigmoid, with_ones
 from elsr.core.neighbours import unit_rows
+from elsr.core.optimizers import gradient_in_blocks
 from elsr.core.prox import one_hot
 from elsr.models.factorisations import eigenbasis, shared_factorisations
 from elsr.models.logistic import SOLVERS
@@ -52,6 +53,19 @@ def test_gradient_matches_finite_differences(lam):
         value, same_slope = cost_and_gradient(theta, X, t, lam)
         assert value == pytest.approx(cost(theta, X, t, lam))
         assert same_slope == pytest.approx(slope)
+
+
+@pytest.mark.parametrize(("dtype", "error"), [("float64", 1e-12), ("float32", 1e-5)])
+def test_blocks_add_up_to_the_gradient_and_a_count_repeats_its_sample(dtype, error):
+    X, y = blobs(m=501, d=400)  # several blocks, of which the last is short
+    X, T, random = with_ones(X), one_hot(y), np.random.default_rng(1)
+    theta, counts = 0.05 * random.normal(size=(3, 401)), random.integers(4, size=501)
+    plain = gradient_in_blocks(X.astype(dtype), T, 3.0)(theta)
+    assert plain == pytest.approx(gradient(theta, X, T, 3.0), abs=error)
+    rows = np.repeat(np.arange(501), counts)
+    repeated = gradient(theta, X[rows], T[:, rows], 3.0) * len(rows) / 501
+    counted = gradient_in_blocks(X.astype(dtype), T, 3.0, counts)(theta)
+    assert counted == pytest.approx(repeated, abs=error)
 
 
 def test_huge_scores_have_finite_losses_and_probabilities():

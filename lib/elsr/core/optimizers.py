@@ -16,7 +16,7 @@ import numpy as np
 from numpy import ndarray
 from scipy.optimize import minimize
 
-from elsr.core.logistic import cost_and_gradient, gradient, log_loss, penalty, sigmoid
+from elsr.core.logistic import cost_and_gradient, log_loss, penalty, sigmoid
 
 Objective = Callable[[ndarray], tuple[float, ndarray]]
 
@@ -43,6 +43,29 @@ class Fit:
     theta: ndarray
     steps: int
     status: str
+
+
+def gradient_in_blocks(
+    X: ndarray, T: ndarray, lam: float, counts: ndarray | None = None
+) -> Callable[[ndarray], ndarray]:
+    """∇J of all classes as a function of θ, for a loop that needs it many times.
+
+    It adds up blocks of samples, in the precision of X. A block stays in the processor's cache
+    between its two products, so X is read only once. ``counts`` weights each sample's loss.
+    """
+    rows = max(64, 360_000 // X[0].nbytes)
+    parts = [slice(start, start + rows) for start in range(0, len(X), rows)]
+    blocks = [(np.ascontiguousarray(X[i]), T[:, i].T.astype(X.dtype, order="C"), i) for i in parts]
+
+    def gradient_at(theta: ndarray) -> ndarray:
+        weights, slope = theta.T.astype(X.dtype, order="C"), lam * theta
+        slope[:, 0] = 0
+        for block, targets, part in blocks:
+            errors = (sigmoid(block @ weights) - targets).T
+            slope += (errors if counts is None else errors * counts[..., part]) @ block
+        return slope / len(X)
+
+    return gradient_at
 
 
 def _counted(
@@ -76,11 +99,11 @@ def gradient_descent(
 ) -> Fit:
     """Descend until no gradient entry exceeds tol. A cost that still rises has diverged."""
     theta, latest = np.zeros((len(T), X.shape[1])), deque[ndarray](maxlen=10)
+    gradient_at = gradient_in_blocks(X, T, lam, counts)
     with np.errstate(over="ignore", invalid="ignore"):
         for step in range(max_iter + 1):
             latest.append(theta)
-            arguments = theta, X, T, lam
-            slope = gradient(*arguments) if counts is None else _counted(*arguments, counts)[1]
+            slope = gradient_at(theta)
             steepest = np.abs(slope).max()
             if steepest <= tol:
                 return Fit(theta, step, CONVERGED)

@@ -23,9 +23,8 @@ from tqdm import tqdm
 from elsr.report import forking
 from elsr.report.parameters import NotebookJob
 
-# The slow chapters start first, so that no core waits for them at the end. Chapters 2 and 3 are
-# kept apart, since both are limited by the speed of the memory.
-_FIRST = ["02", "11", "09", "03", "08", "07", "10", "06", "05", "04"]
+# The slow chapters start first, so that no core waits for them at the end.
+_FIRST = ["03", "02", "11", "09", "08", "07", "10", "06", "05", "04"]
 _ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
