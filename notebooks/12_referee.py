@@ -200,6 +200,33 @@ check("12.3", lead_with_euclidean)
 #
 # </details>
 #
+# ## Does it hold elsewhere?
+#
+# The authors chose one data set and one scale for each conclusion. A referee asks what the others
+# show. Here is conclusion 1's comparison on all of them, with the number of repeats that ReLSR won.
+
+
+# %%
+def on_each_data_set(rows: pd.DataFrame, first: str, second: str) -> pd.DataFrame:
+    table = {}
+    for name, its_rows in chosen(rows).groupby("dataset"):
+        differences = lead(its_rows, first, second)
+        won = f"{(differences > 0).sum()} of {len(differences)}"
+        table[name] = {"Lead": in_words(differences), "Repeats won": won}
+    return pd.DataFrame(table).T
+
+
+benchmark = rows.query("experiment == 'benchmark'")
+by_scale = {
+    "Pixels": on_each_data_set(benchmark, "ReLSR-pixels", "LRSReLSR-pixels"),
+    "Length 1": on_each_data_set(benchmark, "ReLSR", "LRSReLSR"),
+}
+show_table(pd.concat(by_scale, names=["Scale", "Data set"]))
+
+# %% [markdown]
+# Where a lead is smaller in size than the number after its ±, these splits cannot say which method
+# is better. Use the same function on your own three comparisons.
+#
 # ## Your report
 #
 # Write a page for the editor. For each conclusion:

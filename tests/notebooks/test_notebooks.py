@@ -95,7 +95,7 @@ def test_links_to_files_name_files_that_exist(name):
         assert (paths.NOTEBOOKS / file).is_file()
 
 
-@every_chapter
+@every_notebook
 def test_a_student_sees_the_experiments_and_few_modules(name):
     cells, apart = code_cells(read(name)), {"hide-input", "exercise", "parameters"}
     shown = [cell.source for cell in cells if not apart & set(cell.metadata.get("tags", []))]
