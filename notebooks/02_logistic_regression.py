@@ -340,8 +340,9 @@ check("2.2", my_gradient)
 #
 # </details>
 #
-# The library's version has a few more transposes, which do nothing to a flat array. Later they will
-# let us train many classifiers at once, with one row of weights for each.
+# The library's version writes both products the other way round. For flat arrays, `errors @ X` is
+# the same as `X.T @ errors`. This order also serves many classifiers at once, with one row of
+# weights for each.
 
 # %%
 show_source(gradient)
@@ -477,10 +478,10 @@ show_reading(dataset)
 # This is the whole of training. It keeps the weights at a few iterations, so that we can draw its
 # progress.
 #
-# Two details only make it faster. It computes with 32-bit numbers, in place of the usual 64-bit ones.
-# And since equation (2.6) is a sum over the samples, `gradient_in_blocks` adds it up one block of
-# samples at a time. A small block fits in the processor's fastest memory. The result is the same
-# as that of `gradient`, apart from rounding.
+# Two details are there only for speed. First, the loop uses 32-bit numbers in place of the usual
+# 64-bit ones. Second, equation (2.6) is a sum over the samples, so `gradient_in_blocks` adds it up
+# one block of samples at a time, because a small block fits in the processor's fast memory. The
+# result is the same as that of `gradient`, apart from rounding.
 
 
 # %%

@@ -115,10 +115,10 @@ def gradient(theta: ndarray, X: ndarray, t: ndarray, lam: float) -> ndarray:
     >>> gradient(np.zeros(2), X, t, lam=0.1).tolist()
     [0.0, -0.5]
     """
-    errors = sigmoid(X @ theta.T.astype(X.dtype)) - t.T.astype(X.dtype, copy=False)
+    errors = sigmoid(theta.astype(X.dtype) @ X.T) - t.astype(X.dtype, copy=False)
     pull = lam * theta
     pull[..., 0] = 0
-    return ((X.T @ errors).T + pull) / len(X)
+    return (errors @ X + pull) / len(X)
 
 
 def cost_and_gradient(theta: ndarray, X: ndarray, t: ndarray, lam: float) -> tuple[float, ndarray]:
