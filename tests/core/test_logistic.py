@@ -55,6 +55,16 @@ def test_gradient_matches_finite_differences(lam):
         assert same_slope == pytest.approx(slope)
 
 
+@pytest.mark.parametrize("dtype", ["int64", "uint8", "bool"])
+def test_samples_of_whole_numbers_do_not_round_the_weights(dtype):
+    X, y = blobs()
+    X, T = with_ones(X > 0), one_hot(y)
+    thetas = np.random.default_rng(1).normal(size=(3, 6))
+    slopes = np.array([approx_fprime(thetas[k], cost, 1e-7, X, T[k], 3.0) for k in range(3)])
+    assert gradient(thetas, X.astype(dtype), T, 3.0) == pytest.approx(slopes, abs=1e-5)
+    assert gradient_in_blocks(X.astype(dtype), T, 3.0)(thetas) == pytest.approx(slopes, abs=1e-5)
+
+
 @pytest.mark.parametrize(("dtype", "error"), [("float64", 1e-12), ("float32", 1e-5)])
 def test_blocks_add_up_to_the_gradient_and_a_count_repeats_its_sample(dtype, error):
     X, y = blobs(m=501, d=400)  # several blocks, of which the last is short

@@ -100,7 +100,7 @@ def cost(theta: ndarray, X: ndarray, t: ndarray, lam: float) -> ndarray:
 
 
 def gradient(theta: ndarray, X: ndarray, t: ndarray, lam: float) -> ndarray:
-    """∇J, in the shape of θ. The two products run in the precision of X.
+    """∇J, in the shape of θ.
 
     Parameters
     ----------
@@ -115,7 +115,7 @@ def gradient(theta: ndarray, X: ndarray, t: ndarray, lam: float) -> ndarray:
     >>> gradient(np.zeros(2), X, t, lam=0.1).tolist()
     [0.0, -0.5]
     """
-    errors = sigmoid(theta.astype(X.dtype) @ X.T) - t.astype(X.dtype, copy=False)
+    errors = sigmoid(theta @ X.T) - t
     pull = lam * theta
     pull[..., 0] = 0
     return (errors @ X + pull) / len(X)

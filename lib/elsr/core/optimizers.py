@@ -53,6 +53,7 @@ def gradient_in_blocks(
     It adds up blocks of samples, in the precision of X. A block stays in the processor's cache
     between its two products, so X is read only once. ``counts`` weights each sample's loss.
     """
+    X = X.astype(np.result_type(X, np.float32), copy=False)  # integers would round θ
     rows = max(64, 360_000 // X[0].nbytes)
     parts = [slice(start, start + rows) for start in range(0, len(X), rows)]
     blocks = [(np.ascontiguousarray(X[i]), T[:, i].T.astype(X.dtype, order="C"), i) for i in parts]
